@@ -64,6 +64,27 @@ func BenchmarkPackedMul(b *testing.B) {
 	}
 }
 
+// BenchmarkPackedMulSparse counts the skipped work too.
+func BenchmarkPackedMulSparse(b *testing.B) {
+	for _, s := range []shape{{4, 128, 128}, {96, 128, 128}, {96, 64, 256}, {96, 200, 300}, {4, 1024, 1024}, {384, 1024, 1024}} {
+		for _, zeros := range []int{0, 50, 75} {
+			eachISA(b, fmt.Sprintf("%v/zeros=%d", s, zeros), func(b *testing.B) {
+				const batches = 16 // or the CPU would learn where the zeros are
+				dst, x, w := mat.New(s.m, s.n), random(batches*s.m, s.k, 1), mat.Pack(random(s.k, s.n, 1), nil)
+				for i, v := range x.Data {
+					if v < float32(zeros)/50-1 {
+						x.Data[i] = 0
+					}
+				}
+				for i := 0; b.Loop(); i = (i + s.m) % x.Rows {
+					w.Mul(dst, x.Slice(i, i+s.m, 0, s.k))
+				}
+				reportFlops(b, s.volume())
+			})
+		}
+	}
+}
+
 func BenchmarkPack(b *testing.B) {
 	for _, side := range []int{25, 1024} {
 		eachISA(b, fmt.Sprintf("side=%d", side), func(b *testing.B) {

@@ -48,12 +48,20 @@ func newProductCase(r *arena, form, m, n, k int) *productCase {
 	} else if form != formPacked {
 		o.Beta = []float32{0, 1, -0.75}[r.IntN(3)]
 	}
-	if r.IntN(2) == 0 { // as after a ReLU
-		for i, v := range c.a.Data {
-			c.a.Data[i] = max(v, 0)
-		}
+	if r.IntN(2) == 0 {
+		c.rectify(0)
 	}
 	return c
+}
+
+// rectify zeroes the values of a below a limit, as a ReLU would, and lets the product skip them.
+func (c *productCase) rectify(limit float32) {
+	c.options.FiniteB = !slices.ContainsFunc(c.b.Data, func(v float32) bool { return v-v != 0 })
+	for i, v := range c.a.Data {
+		if v < limit {
+			c.a.Data[i] = 0
+		}
+	}
 }
 
 func (c *productCase) run() {
@@ -110,8 +118,12 @@ func (c *productCase) expect(k int) (want, tolerance []float64) {
 func checkProduct(t *testing.T, seed uint64, form, m, n, k int) {
 	r := newArena(seed)
 	defer r.free()
-	c := newProductCase(r, form, m, n, k)
-	name := fmt.Sprintf("seed %d, form %d, %d×%d×%d", seed, form, m, n, k)
+	newProductCase(r, form, m, n, k).check(t, r, seed, k)
+}
+
+func (c *productCase) check(t *testing.T, r *arena, seed uint64, k int) {
+	m, n := c.dst.Rows, c.dst.Cols
+	name := fmt.Sprintf("seed %d, form %d, %d×%d×%d", seed, c.form, m, n, k)
 	want, tolerance := c.expect(k)
 	old, row := slices.Clone(c.dst.Data), r.IntN(max(m, 1))
 	isatest.Agree(t, func() []float32 {
@@ -204,6 +216,22 @@ func TestProductBlocks(t *testing.T) {
 			for seed := i + form; seed < i+form+4; seed += stride() {
 				checkProduct(t, uint64(seed), form, s[0], s[1], s[2])
 			}
+		}
+	}
+}
+
+// Every width of the row kernel, on one row and on many, over one block of b and several.
+func TestSparseProducts(t *testing.T) {
+	seed := uint64(0)
+	for n := 64; n <= 260; n += 7 * stride() {
+		for form := range formDistances {
+			seed++
+			r := newArena(seed)
+			m, k := []int{1, 5, 17, 200}[r.IntN(4)], []int{32, 70, 150, 333}[r.IntN(4)]
+			c := newProductCase(r, form, min(m, 8000/k), n, k)
+			c.rectify(0.6)
+			c.check(t, r, seed, k)
+			r.free()
 		}
 	}
 }

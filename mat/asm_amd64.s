@@ -5,9 +5,14 @@
 #include "../internal/isa/formula.h"
 #include "tile_avx2.h"
 #include "dots_avx2.h"
-#include "row.h"
+#include "row_avx2.h"
+#include "nonzeros.h"
 #include "pack.h"
 #include "vector_amd64.h"
+
+TEXT ·nonzerosAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), ARGS
+	JMP  nonzeros<>(SB)
 
 TEXT ·copyPanelsAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), ARGS
@@ -29,11 +34,13 @@ TEXT ·dotsAVX2(SB), 0, $2112-8
 	CALL dots<>(SB)
 	RET
 
-TEXT ·rowAVX2(SB), NOSPLIT, $0-32
+TEXT ·rowAVX2(SB), NOSPLIT, $0-48
 	MOVQ args+0(FP), ARGS
 	MOVQ c+8(FP), ROW_C
 	MOVQ a+16(FP), ROW_A
-	MOVQ cols+24(FP), COLS
+	MOVQ first+24(FP), ROW_AT
+	MOVQ words+32(FP), WORDS
+	MOVQ cols+40(FP), COLS
 	JMP  row<>(SB)
 
 TEXT ·dotAVX2(SB), NOSPLIT, $0-28

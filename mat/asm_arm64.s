@@ -5,9 +5,14 @@
 #include "../internal/isa/formula.h"
 #include "tile_neon.h"
 #include "dots_neon.h"
-#include "row.h"
+#include "row_neon.h"
+#include "nonzeros.h"
 #include "pack.h"
 #include "vector_neon.h"
+
+TEXT ·nonzerosNEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), ARGS
+	JMP  nonzeros<>(SB)
 
 TEXT ·copyPanelsNEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), ARGS
@@ -29,11 +34,13 @@ TEXT ·dotsNEON(SB), 0, $2112-8
 	CALL dots<>(SB)
 	RET
 
-TEXT ·rowNEON(SB), NOSPLIT, $0-32
+TEXT ·rowNEON(SB), NOSPLIT, $0-48
 	MOVD args+0(FP), ARGS
 	MOVD c+8(FP), ROW_C
 	MOVD a+16(FP), ROW_A
-	MOVD cols+24(FP), COLS
+	MOVD first+24(FP), ROW_AT
+	MOVD words+32(FP), WORDS
+	MOVD cols+40(FP), COLS
 	JMP  row<>(SB)
 
 TEXT ·dotNEON(SB), NOSPLIT, $0-28

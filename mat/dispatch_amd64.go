@@ -29,14 +29,26 @@ func dots(args *dotsArgs) {
 }
 
 //go:noinline
-func row(args *rowArgs, c, a *float32, cols int) {
+func row(args *rowArgs, c, a, first *float32, words *uint64, cols int) {
 	switch isa.Active {
 	case isa.AVX512:
-		rowAVX512(args, c, a, cols)
+		rowAVX512(args, c, a, first, words, cols)
 	case isa.AVX2:
-		rowAVX2(args, c, a, cols)
+		rowAVX2(args, c, a, first, words, cols)
 	default:
-		rowGo(args, c, a, cols)
+		rowGo(args, c, a, first, words, cols)
+	}
+}
+
+//go:noinline
+func nonzeros(args *nonzerosArgs) {
+	switch isa.Active {
+	case isa.AVX512:
+		nonzerosAVX512(args)
+	case isa.AVX2:
+		nonzerosAVX2(args)
+	default:
+		nonzerosGo(args)
 	}
 }
 
@@ -101,10 +113,16 @@ func dotsAVX512(args *dotsArgs)
 func dotsAVX2(args *dotsArgs)
 
 //go:noescape
-func rowAVX512(args *rowArgs, c, a *float32, cols int)
+func rowAVX512(args *rowArgs, c, a, first *float32, words *uint64, cols int)
 
 //go:noescape
-func rowAVX2(args *rowArgs, c, a *float32, cols int)
+func rowAVX2(args *rowArgs, c, a, first *float32, words *uint64, cols int)
+
+//go:noescape
+func nonzerosAVX512(args *nonzerosArgs)
+
+//go:noescape
+func nonzerosAVX2(args *nonzerosArgs)
 
 //go:noescape
 func copyPanelsAVX512(args *copyArgs)

@@ -25,12 +25,22 @@ func dots(args *dotsArgs) {
 }
 
 //go:noinline
-func row(args *rowArgs, c, a *float32, cols int) {
+func row(args *rowArgs, c, a, first *float32, words *uint64, cols int) {
 	switch isa.Active {
 	case isa.NEON:
-		rowNEON(args, c, a, cols)
+		rowNEON(args, c, a, first, words, cols)
 	default:
-		rowGo(args, c, a, cols)
+		rowGo(args, c, a, first, words, cols)
+	}
+}
+
+//go:noinline
+func nonzeros(args *nonzerosArgs) {
+	switch isa.Active {
+	case isa.NEON:
+		nonzerosNEON(args)
+	default:
+		nonzerosGo(args)
 	}
 }
 
@@ -81,7 +91,10 @@ func tileNEON(args *tileArgs)
 func dotsNEON(args *dotsArgs)
 
 //go:noescape
-func rowNEON(args *rowArgs, c, a *float32, cols int)
+func rowNEON(args *rowArgs, c, a, first *float32, words *uint64, cols int)
+
+//go:noescape
+func nonzerosNEON(args *nonzerosArgs)
 
 //go:noescape
 func copyPanelsNEON(args *copyArgs)

@@ -6,7 +6,11 @@ func tile(args *tileArgs) { tileGo(args) }
 
 func dots(args *dotsArgs) { dotsGo(args) }
 
-func row(args *rowArgs, c, a *float32, cols int) { rowGo(args, c, a, cols) }
+func row(args *rowArgs, c, a, first *float32, words *uint64, cols int) {
+	rowGo(args, c, a, first, words, cols)
+}
+
+func nonzeros(args *nonzerosArgs) { nonzerosGo(args) }
 
 func copyPanels(args *copyArgs) { copyPanelsGo(args) }
 

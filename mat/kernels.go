@@ -116,38 +116,6 @@ func dotsGo(d *dotsArgs) {
 	}
 }
 
-// How the row kernel goes through a.
-const (
-	walkAll = iota
-	walkNonzero
-	walkHalves
-)
-
-// rowArgs is what stays the same from one row to the next.
-type rowArgs struct {
-	b, bias              *float32
-	first, width         int // of the columns
-	depth, bStep, bGroup int
-	walk, relu           int
-}
-
-func rowGo(r *rowArgs, dst, a *float32, cols int) {
-	c, bias := unsafe.Slice(dst, cols), unsafe.Slice(r.bias, padded(cols))
-	panels := unsafe.Slice(r.b, (cols-1)/group*r.bGroup+(r.depth-1)*r.bStep+group)
-	for j := 0; j < cols; j += 4 {
-		b, at, step := panels[j/group*r.bGroup+j%group:], 0, r.bStep
-		s0, s1, s2, s3 := bias[j], bias[j+1], bias[j+2], bias[j+3]
-		for _, x := range unsafe.Slice(a, r.depth) {
-			w := b[at : at+4 : at+4]
-			s0, s1, s2, s3, at = s0+float32(x*w[0]), s1+float32(x*w[1]), s2+float32(x*w[2]), s3+float32(x*w[3]), at+step
-		}
-		sums := [4]float32{s0, s1, s2, s3}
-		for q := range min(4, cols-j) {
-			c[j+q] = rectify(sums[q], r.relu)
-		}
-	}
-}
-
 type copyArgs struct {
 	dst, src                 []float32
 	rows, cols               int // of src

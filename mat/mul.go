@@ -27,6 +27,9 @@ type Options struct {
 	Bias []float32
 	// ReLU replaces negative results by 0.
 	ReLU bool
+	// FiniteB promises that b holds no NaN and no infinity. Zeros in a can then
+	// be skipped, which is faster where half or more are zero. No bit changes.
+	FiniteB bool
 
 	// Workers is the most goroutines to use: 0 means 1, and negative all cores.
 	// It does not change the result.
@@ -54,7 +57,9 @@ func MulWith(dst, a, b Matrix, o Options) {
 	if o.ReLU {
 		p.relu = 1
 	}
+	p.skipZeros = o.FiniteB
 	if o.TransA && p.cols == 1 && p.cRow == 1 && p.start != startBias {
+		p.skipZeros = false
 		// A column is also a row, which fills the lanes: dstᵀ = bᵀ·a.
 		p.rows, p.cols, p.cRow = 1, p.rows, p.rows
 		p.a, p.b, p.aStep, p.bStep, p.bCol = p.b, p.a, p.bStep, p.aStep, 1

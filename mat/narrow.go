@@ -6,8 +6,6 @@ import (
 	"github.com/simdml/simdml/internal/isa"
 )
 
-var zeros [narrowCols]float32
-
 // runNarrow takes a product of few columns, with the kernels that run along each sum.
 func (p *product) runNarrow() {
 	if p.term == termSquare {
@@ -23,7 +21,7 @@ func (p *product) runNarrow() {
 	if p.bStep != 1 {
 		loan := scratch.Borrow()
 		defer loan.Return()
-		columns = reserve(loan, narrowCols*padded(span))
+		columns = loan.Value.reserve(narrowCols * padded(span))
 	}
 	height := max(level1/2/span, 4) &^ 3 // rows that stay in L1 while the columns pass
 	for l := 0; l < p.depth; l += span {

@@ -16,7 +16,14 @@ type Packed struct {
 	bias       []float32 // padded to a whole group
 	relu       int
 	term       int
-	sweeps     []rowArgs // calls of the row kernel; none if it cannot serve
+	skipZeros  bool
+	sweeps     []sweep // none if the row kernel cannot serve
+}
+
+// sweep is a call of the row kernel on some columns.
+type sweep struct {
+	rowArgs
+	first, width int
 }
 
 // Pack copies w and bias, which is nil or has a value for each column of w.
@@ -41,24 +48,19 @@ func Pack(w Matrix, bias []float32) *Packed {
 }
 
 func (p *Packed) planRow() {
-	walk, width := walkAll, rowWidth
+	walk, width := walkAll, sweepWidth()
 	switch {
-	case p.rows > rowDepth:
-		return
-	case len(p.panels) > smallWeights:
+	case inHalves(p.cols, p.rows):
+		p.term, walk, width = termHalves, walkHalves, width/2
+	case len(p.panels) > smallWeights && SquaredDistance(p.panels, p.panels) == 0:
 		// 0·w adds nothing only if w is finite, as w-w shows.
-		if SquaredDistance(p.panels, p.panels) == 0 {
-			walk = walkNonzero
-		}
-	case p.rows >= halvesDepth:
-		p.term, walk, width = termHalves, walkHalves, max(panelWidth(), rowWidth/2)
+		p.skipZeros, walk = true, walkNonzero
 	}
-	for j := 0; j < p.cols; j += width {
-		r := rowArgs{b: &p.panels[j*p.rows], bias: &p.bias[j], first: j, width: min(width, len(p.bias)-j), depth: p.rows, walk: walk}
-		if r.bStep, r.bGroup = group, group*p.rows; panelWidth() == rowWidth {
-			r.bStep, r.bGroup = r.width, group
-		}
-		p.sweeps = append(p.sweeps, r)
+	for j := 0; j < p.cols && p.rows <= rowDepth; j += width {
+		s := sweep{first: j, width: min(width, len(p.bias)-j)}
+		s.rowArgs = sweepOfPanels(p.panels[j*p.rows:], p.rows, s.width, 0, p.rows)
+		s.walk = walk
+		p.sweeps = append(p.sweeps, s)
 	}
 }
 
@@ -96,8 +98,10 @@ func (p *Packed) Mul(dst, x Matrix) {
 		p.panicShapes(dst.Rows, dst.Cols, x.Rows, x.Cols)
 	}
 	dst.mustNotOverlap(&x)
-	if x.Rows == 1 {
-		p.MulRow(dst.Row(0), x.Row(0))
+	if x.Rows == 1 || x.Rows <= starvedRows() && p.term == termHalves {
+		for i := range x.Rows {
+			p.MulRow(dst.Row(i), x.Row(i))
+		}
 		return
 	}
 	p.mul(&dst, &x)
@@ -108,7 +112,7 @@ func (p *Packed) mul(dst, x *Matrix) {
 	q.c, q.a, q.b, q.bias = dst.Data, x.Data, p.panels, p.bias
 	q.rows, q.cols, q.depth = x.Rows, p.cols, p.rows
 	q.cRow, q.aRow, q.aStep = dst.Stride, x.Stride, 1
-	q.start, q.term, q.relu, q.packed = startBias, p.term, p.relu, true
+	q.start, q.term, q.relu, q.packed, q.skipZeros = startBias, p.term, p.relu, true, p.skipZeros
 	q.bStep, q.bCol = padded(p.cols), 1
 	if narrow(p.cols, p.rows) {
 		q.narrow, q.bStep, q.bCol = true, 1, padded(p.rows)
@@ -125,13 +129,22 @@ func (p *Packed) MulRow(dst, x []float32) {
 	if mem.Overlap(dst, x) {
 		panic(overlapMessage)
 	}
-	if len(p.sweeps) == 0 {
+	switch {
+	case len(p.sweeps) == 0:
 		p.mulOtherRow(dst[:p.cols], x)
-		return
+	case p.skipZeros:
+		var words [rowDepth / 64]uint64
+		nonzeros(&nonzerosArgs{&words[0], &x[0], 1, len(x), 0})
+		p.sweep(dst, x, &words[0])
+	default:
+		p.sweep(dst, x, nil)
 	}
+}
+
+func (p *Packed) sweep(dst, x []float32, words *uint64) {
 	for i := range p.sweeps {
 		r := &p.sweeps[i]
-		row(r, &dst[r.first], &x[0], min(r.width, len(dst)-r.first))
+		row(&r.rowArgs, &dst[r.first], &x[0], &p.bias[r.first], words, min(r.width, len(dst)-r.first))
 	}
 }
 

@@ -12,16 +12,26 @@ type product struct {
 	bCol   int  // between the columns of a b that is not packed
 	packed bool // b is in the panels of a Packed
 	narrow bool // the kernel runs along the sums; a packed b then holds columns
+
+	skipZeros bool // b is finite, so a zero of a adds nothing
 }
 
-var scratch mem.Pool[[]float32]
+var zeros [maxSweep]float32
 
-// reserve returns n aligned values of a loan from scratch.
-func reserve(loan *mem.Loan[[]float32], n int) []float32 {
-	if len(loan.Value) < n {
-		loan.Value = mem.Aligned(max(n, min(2*len(loan.Value), level2)))
+// buffers is the scratch memory of one product.
+type buffers struct {
+	values []float32
+	words  []uint64
+}
+
+var scratch mem.Pool[buffers]
+
+// reserve returns n aligned values.
+func (b *buffers) reserve(n int) []float32 {
+	if len(b.values) < n {
+		b.values = mem.Aligned(max(n, min(2*len(b.values), level2)))
 	}
-	return loan.Value[:n]
+	return b.values[:n]
 }
 
 func (p *product) run() {
@@ -38,6 +48,8 @@ func (p *product) run() {
 		}
 	case p.narrow:
 		p.runNarrow()
+	case p.skipZeros && p.worthSkipping():
+		p.runSparse()
 	case small && p.cols <= panelWidth():
 		p.height = tileHeight(p.cols)
 		if !p.packed {
@@ -63,6 +75,8 @@ func (p *product) plan() (packA, packB bool, depth, cols int) {
 	packA = p.aStep > 1 && (worthCopying(p.aStep, p.cols/2) || p.cols > panelWidth() && p.aStep > level2/p.depth)
 	packB = !p.packed && (p.bCol != 1 || p.term == termSquare || worthCopying(p.bStep, p.rows) || p.cols%group != 0 && p.rows > 2*blockRows)
 	switch {
+	case p.term == termHalves:
+		depth = p.depth
 	case p.bCol != 1 && p.rows <= blockRows/4:
 		// Transposing b is most of the work, so its result stays in L1.
 		limit := level1 / 2 / panelWidth()
@@ -95,7 +109,7 @@ func (p *product) runBlocks() {
 		loan := scratch.Borrow()
 		defer loan.Return()
 		aSize := depth * packedRows
-		buffer := reserve(loan, aSize+depth*mem.RoundUp(cols, rowWidth))
+		buffer := loan.Value.reserve(aSize + depth*mem.RoundUp(cols, rowWidth))
 		if packA {
 			aBlock = buffer[:aSize]
 		}
@@ -148,9 +162,9 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 				t.b, t.bStep = bBlock[(j-j0)*depth:], padded(t.cols)
 			case p.packed:
 				t.b, t.bStep = p.b[j*p.depth+l0*padded(t.cols):], padded(t.cols)
-			case t.rows == 1 && panel < rowWidth && j+rowWidth <= j0+cols && t.aStep == 1 && t.start != startScaled:
+			case t.rows == 1 && j+sweepWidth() <= j0+cols && t.aStep == 1 && t.start != startScaled:
 				t.wideRow(p.b[l0*p.bStep+j:])
-				j += rowWidth - panel
+				j += sweepWidth() - panel
 				continue
 			default:
 				t.b, t.term = p.b[l0*p.bStep+j:], inPlaceTerm(t.cols)
@@ -160,16 +174,18 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 	}
 }
 
-// wideRow takes one row through rowWidth columns of b, where a tile would have too few chains.
+// wideRow takes one row through a whole sweep of b, where a tile would have too few chains.
 func (t *tileArgs) wideRow(b []float32) {
-	first := &t.c[0]
+	first := t.c
 	switch t.start {
 	case startZero:
-		clear(t.c[:rowWidth])
+		first = zeros[:]
 	case startBias:
-		first = &t.bias[0]
+		first = t.bias
 	}
-	row(&rowArgs{b: &b[0], bias: first, depth: t.depth, bStep: t.bStep, bGroup: group, relu: t.relu}, &t.c[0], &t.a[0], rowWidth)
+	r := sweepInPlace(b, t.bStep, sweepWidth(), t.depth)
+	r.relu = t.relu
+	row(&r, &t.c[0], &t.a[0], &first[0], nil, sweepWidth())
 }
 
 func padded(cols int) int { return (cols + group - 1) &^ (group - 1) }
@@ -217,6 +233,9 @@ func (p *product) part(i0, i1, j0, j1 int) product {
 	q := *p
 	q.rows, q.cols = i1-i0, j1-j0
 	q.c, q.a, q.b = p.c[i0*p.cRow+j0:], p.a[i0*p.aRow:], p.b[j0*p.bCol:]
+	if p.packed {
+		q.b, q.bStep = p.b[j0*p.depth:], padded(q.cols)
+	}
 	if p.start == startBias {
 		q.bias = p.bias[j0:]
 	}

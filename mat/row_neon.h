@@ -6,6 +6,8 @@
 	I_ADD(GROUP, ROW_AT)
 #define ROW_TAKE(first, off, sum) V_FMA_SCALAR(Q8, first+off/16, sum)
 #define TAKE_GROUP(G)             FETCH_GROUP(Q24, Q25, Q26, Q27); G(ROW_TAKE, Q24)
-#define TAKE_PAIR(M, one, next) \
+#define TAKE_PAIR(one, next) \
 	FETCH_GROUP(Q24, Q25, Q26, Q27); FETCH_GROUP(Q28, Q29, Q30, Q31) \
 	one(ROW_TAKE, Q24); next(ROW_TAKE, Q28)
+
+#include "row_groups.h"

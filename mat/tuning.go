@@ -10,8 +10,8 @@ import (
 const (
 	// group is the number of columns to which panels are padded: a cache line.
 	group = 16
-	// rowWidth is the most columns that the row kernel takes at once.
-	rowWidth = 4 * group
+	// rowWidth is the columns of the widest panel, and maxSweep of the widest call of the row kernel.
+	rowWidth, maxSweep = 4 * group, 8 * group
 	// rowDepth is the longest row that it takes, which bounds the length of the call.
 	rowDepth = 4096
 	// blockRows rows of a stay in L2 while the panels of b pass, and bound the
@@ -30,12 +30,15 @@ const (
 const (
 	narrowCols = 8
 	narrowSpan = 4096 // steps of a narrow sum between two roundings to dst
-	// One row through a Packed of up to smallWeights waits for its chain of FMAs,
-	// so from halvesDepth on the chain is cut in two. A larger one waits for the
-	// cache, so it skips zeros instead.
+	// smallWeights stay in any L1.
 	smallWeights = 4096
-	halvesDepth  = 16
 )
+
+// inHalves reports whether a Packed cuts each chain of FMAs in two. One row waits
+// for that chain if the layer is small or slim. Others wait for the cache, and skip zeros instead.
+func inHalves(cols, depth int) bool {
+	return depth >= 16 && depth <= 1024 && (cols <= 2*group || depth*padded(cols) <= smallWeights)
+}
 
 // narrow reports whether a product has so few columns, for its depth, that it
 // pays to vectorise along each sum and fold the lanes at the end.
@@ -60,6 +63,14 @@ func panelWidth() int {
 		return 64
 	}
 	return group
+}
+
+// sweepWidth returns the most columns that the row kernel takes at once: eight chains or more.
+func sweepWidth() int {
+	if isa.Active == isa.AVX512 {
+		return maxSweep
+	}
+	return rowWidth
 }
 
 // tileHeight returns the most rows whose sums fit in registers.
@@ -107,4 +118,24 @@ func worthCopying(stride, uses int) bool {
 		return uses >= 3*panelWidth()
 	}
 	return false
+}
+
+// sweepDepth returns how many steps of a sweep fill three quarters of L1.
+func sweepDepth() int { return min(level1*3/4/sweepWidth()&^(group-1), 128) }
+
+// densest returns the sixteenths of a that are not zero at which tiles catch up
+// with the row kernel. That loads a vector of b for each FMA, which small ARM cores feel most.
+func densest(rows, cols int) int {
+	if rows < 16 || cols <= sweepWidth()/2 {
+		return [...]int{isa.Go: 10, isa.NEON: 5, isa.AVX2: 9, isa.AVX512: 6}[isa.Active]
+	}
+	return [...]int{isa.Go: 6, isa.NEON: 6, isa.AVX2: 11, isa.AVX512: 10}[isa.Active]
+}
+
+// starvedRows returns the most rows whose tile has so few chains that the row kernel is always faster.
+func starvedRows() int {
+	if isa.Active == isa.AVX2 {
+		return 2
+	}
+	return 1
 }

@@ -184,7 +184,7 @@ func (p *pass) takeRows(index, _ int) {
 	for i := range p.stages {
 		switch s := &p.stages[i]; {
 		case s.dense():
-			mat.MulWith(r.matrix(s.y, s.outputs), r.matrix(s.x, s.inputs), weightsOf(s.Step), mat.Options{Bias: s.Bias, ReLU: s.relu})
+			mat.MulWith(r.matrix(s.y, s.outputs), r.matrix(s.x, s.inputs), weightsOf(s.Step), mat.Options{Bias: s.Bias, ReLU: s.relu, FiniteB: true})
 		case s.dropRows != nil:
 			for row := r.first; row < r.end; row++ {
 				s.dropRows[row] = keyOf(scramble(scramble(p.config.Seed^scramble(p.state.steps)) + uint64(p.at+row)))
@@ -198,7 +198,7 @@ func (p *pass) takeRows(index, _ int) {
 	for i := len(p.stages) - 1; i > p.firstDense; i-- {
 		switch s := &p.stages[i]; {
 		case s.dense():
-			mat.MulWith(r.matrix(s.dx, s.inputs), r.matrix(s.dy, s.outputs), weightsOf(s.Step), mat.Options{TransB: true})
+			mat.MulWith(r.matrix(s.dx, s.inputs), r.matrix(s.dy, s.outputs), weightsOf(s.Step), mat.Options{TransB: true, FiniteB: true})
 		case s.dropRows != nil:
 			p.drop(s, r, s.dx, s.dy)
 		default:
@@ -243,7 +243,7 @@ func (p *pass) takeTile(index, worker int) {
 	t, all := p.tiles[index], span{0, len(p.rows)}
 	s := t.stage
 	at, size := s.parameters+t.first*s.outputs, (t.end-t.first)*s.outputs
-	gradient, options := p.tileScratch[worker][:size], mat.Options{TransA: true}
+	gradient, options := p.tileScratch[worker][:size], mat.Options{TransA: true, FiniteB: true}
 	chunk, chunksOfSum, last := p.at/p.chunkRows, sumRows/p.chunkRows, p.at+len(p.rows) == len(p.batch)
 	if len(p.rows) < len(p.batch) {
 		gradient = p.gradient[at : at+size]

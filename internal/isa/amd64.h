@@ -32,7 +32,7 @@
 #define I_SHL(bits, d)         SHLQ $(bits), d
 #define I_SHR(bits, d)         SHRQ $(bits), d
 #define I_INDEX4(base, i, d)   LEAQ (base)(i*4), d
-#define I_POP_BIT(bits, d, t)  TZCNTQ bits, d; LEAQ -1(bits), t; ANDQ t, bits // d = lowest set bit, now cleared
+#define I_POP_BIT(bits, d)     TZCNTQ bits, d; BLSRQ bits, bits // d = lowest set bit, now cleared
 #define IF_EQ(g, a, label)     CMPQ g, a; JEQ label
 #define IF_NE(g, a, label)     CMPQ g, a; JNE label
 #define IF_LT(g, a, label)     CMPQ g, a; JLT label
@@ -79,6 +79,7 @@
 
 // A factor that is one number: V_FMA_SCALAR takes what V_LOAD_SCALAR loaded.
 #define V_LOAD_SCALAR(address, d) VBROADCASTSS address, d
+#define V_LOAD_SCALAR_AT(base, i, d) VBROADCASTSS (base)(i*4), d
 #define V_FMA_SCALAR(s, x, d)     VFMADD231PS s, x, d
 
 #define CMP_NE $0x04 // or unordered

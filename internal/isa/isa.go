@@ -44,7 +44,7 @@ func Available() []Level {
 	case !assembly:
 	case runtime.GOARCH == "arm64": // Go itself needs NEON there
 		levels = append(levels, NEON)
-	case cpu.X86.HasAVX2 && cpu.X86.HasFMA:
+	case cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1:
 		levels = append(levels, AVX2)
 		if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL {
 			levels = append(levels, AVX512)

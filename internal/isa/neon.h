@@ -127,7 +127,7 @@
 #define I_SHL(bits, d)         LSL $(bits), d
 #define I_SHR(bits, d)         LSR $(bits), d
 #define I_INDEX4(base, i, d)   ADD i<<2, base, d
-#define I_POP_BIT(bits, d, t)  RBIT bits, d; SUB $1, bits, t; CLZ d, d; AND t, bits
+#define I_POP_BIT(bits, d)     RBIT bits, d; SUB $1, bits, R16; CLZ d, d; AND R16, bits
 #define IF_EQ(g, a, label)     CMP a, g; BEQ label
 #define IF_NE(g, a, label)     CMP a, g; BNE label
 #define IF_LT(g, a, label)     CMP a, g; BLT label
@@ -172,6 +172,7 @@
 #define D_MUL(y, x, d)         FMUL_2D(y, x, d)
 
 #define V_LOAD_SCALAR(address, d) FMOVS address, F(d)
+#define V_LOAD_SCALAR_AT(base, i, d) FMOVS (base)(i<<2), F(d)
 #define V_FMA_SCALAR(s, x, d)     FMLA_LANE(s, 0, x, d)
 
 #define V_CONSTANT(i, d) FMOVQ ((i)*32)(G12), F(d)

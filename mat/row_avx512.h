@@ -1,0 +1,48 @@
+// The steps of row.h on AVX-512, where four groups lie side by side in a panel.
+// Four more, Q4 to Q7, hold either the later halves or a second, far panel.
+
+#define ROW_WIDTHS 8
+#define FAR_B    GROUP
+#define FAR_STEP G12
+#define LOAD_STRIDES I_MOVE(rowArgs_far(ARGS), FAR_B); BYTES(rowArgs_farStep, FAR_STEP)
+
+#define GROUP4(M, a) M(a, 0, Q4)
+#define GROUP5(M, a) M(a, 0, Q5)
+#define GROUP6(M, a) M(a, 0, Q6)
+#define GROUP7(M, a) M(a, 0, Q7)
+#define SUMS5(M) SUMS4(M); GROUP4(M, 256)
+#define SUMS6(M) SUMS5(M); GROUP5(M, 320)
+#define SUMS7(M) SUMS6(M); GROUP6(M, 384)
+#define SUMS8(M) SUMS7(M); GROUP7(M, 448)
+
+#define TAKE1 VFMADD231PS (ROW_AT), Q8, Q0
+#define TAKE2 TAKE1; VFMADD231PS 64(ROW_AT), Q8, Q1
+#define TAKE3 TAKE2; VFMADD231PS 128(ROW_AT), Q8, Q2
+#define TAKE4 TAKE3; VFMADD231PS 192(ROW_AT), Q8, Q3
+
+#define LATE1(p) VFMADD231PS (p), Q8, Q4
+#define LATE2(p) LATE1(p); VFMADD231PS 64(p), Q8, Q5
+#define LATE3(p) LATE2(p); VFMADD231PS 128(p), Q8, Q6
+#define LATE4(p) LATE3(p); VFMADD231PS 192(p), Q8, Q7
+
+#define JOIN1 V_ADD(Q4, Q0, Q0)
+#define JOIN2 JOIN1; V_ADD(Q5, Q1, Q1)
+#define JOIN3 JOIN2; V_ADD(Q6, Q2, Q2)
+#define JOIN4 JOIN3; V_ADD(Q7, Q3, Q3)
+#define CLEAR_LATE V_ZERO(Q4); V_ZERO(Q5); V_ZERO(Q6); V_ZERO(Q7)
+#define HALVES1 HALVES(TAKE1, LATE1, CLEAR_LATE, JOIN1)
+#define HALVES2 HALVES(TAKE2, LATE2, CLEAR_LATE, JOIN2)
+#define HALVES3 HALVES(TAKE3, LATE3, CLEAR_LATE, JOIN3)
+#define HALVES4 HALVES(TAKE4, LATE4, CLEAR_LATE, JOIN4)
+
+#include "row.h"
+
+#define FAR_NEXT(FAR)    TAKE4; FAR(FAR_B); I_ADD(FAR_STEP, FAR_B)
+#define FAR_INDEXED(FAR) I_MUL(FAR_STEP, INDEX); I_ADD(FAR_B, INDEX); TAKE4; FAR(INDEX)
+#define WIDE_KERNEL(name, count, SUMS, WHOLE, LAST, FAR) \
+	ROW_KERNEL(name, count, SUMS, WHOLE, LAST, NOP, FAR_NEXT(FAR), FAR_INDEXED(FAR), SKIP_WORD(FAR_STEP, FAR_B))
+
+WIDE_KERNEL(row80, 5, SUMS5, SUMS4, GROUP4, LATE1)
+WIDE_KERNEL(row96, 6, SUMS6, SUMS5, GROUP5, LATE2)
+WIDE_KERNEL(row112, 7, SUMS7, SUMS6, GROUP6, LATE3)
+WIDE_KERNEL(row128, 8, SUMS8, SUMS7, GROUP7, LATE4)

@@ -1,0 +1,113 @@
+package mat
+
+import (
+	"math/bits"
+
+	"github.com/simdml/simdml/internal/mem"
+)
+
+// worthSkipping reports whether so much of a is zero, as after a ReLU, that the
+// row kernel beats tiles. It judges by a sample, which is safe since both give the same bits.
+func (p *product) worthSkipping() bool {
+	if p.cols < rowWidth || p.depth < 32 || p.depth > rowDepth || p.rows < 2 || p.start == startScaled {
+		return false
+	}
+	if p.rows <= starvedRows() {
+		return true
+	}
+	lines, length, stride := p.rows, p.depth, p.aRow
+	if p.aStep != 1 {
+		lines, length, stride = p.depth, p.rows, p.aStep
+	}
+	// Runs of one word lie along a diagonal, since the edges of an image are emptier than its middle.
+	var words [8]uint64
+	runs, run := min(lines, len(words)), min(length, 64)
+	nonzeros(&nonzerosArgs{&words[0], &p.a[0], runs, run, max(lines/len(words), 1)*stride + (length-run)/len(words)})
+	nonzero := 0
+	for _, word := range words[:runs] {
+		nonzero += bits.OnesCount64(word)
+	}
+	return 16*nonzero < runs*run*densest(p.rows, p.cols)
+}
+
+// sparseBlock is the scratch in which some rows of a meet one sweep of b.
+type sparseBlock struct {
+	depth int       // steps of b that stay in L1 while all rows pass
+	b     []float32 // those steps, unless they can be read in place
+	sums  []float32 // padded rows, in which the sums wait for the next steps
+	words []uint64  // the marks of nonzeros, for all rows of one block of steps after another
+}
+
+func wordsFor(depth int) int { return (depth + 63) / 64 }
+
+// runSparse takes one row at a time through the row kernel, and leaves the last few columns to tiles.
+func (p *product) runSparse() {
+	width, cols := sweepWidth(), p.cols
+	if rest := cols % width; rest <= rowWidth-group {
+		cols -= rest
+	}
+	height, depth := evenBlock(p.rows, min(2*blockRows, level2/2/p.depth)), sweepDepth()
+	size, aRow := (height+depth)*width, padded(p.depth)
+	if p.aStep != 1 {
+		size += height * aRow
+	}
+	loan := scratch.Borrow()
+	buffer := loan.Value.reserve(size)
+	if n := height * wordsFor(depth) * ((p.depth-1)/depth + 1); len(loan.Value.words) < n {
+		loan.Value.words = make([]uint64, mem.RoundUp(n, 1024))
+	}
+	block := sparseBlock{depth, buffer[height*width:], buffer[:height*width], loan.Value.words}
+	for i := 0; i < p.rows; i += height {
+		q := p.part(i, min(i+height, p.rows), 0, cols)
+		if p.aStep != 1 {
+			rows := buffer[(height+depth)*width:]
+			transposeAny(rows, q.a, p.depth, q.rows, aRow, p.aStep)
+			q.a, q.aRow = rows, aRow
+		}
+		for l, at := 0, 0; l < p.depth; l, at = l+depth, at+q.rows*wordsFor(depth) {
+			nonzeros(&nonzerosArgs{&block.words[at], &q.a[l], q.rows, min(depth, p.depth-l), q.aRow})
+		}
+		for j := 0; j < cols; j += width {
+			q.sweepRows(j, min(width, cols-j), &block)
+		}
+	}
+	loan.Return()
+	if cols < p.cols {
+		rest := p.part(0, p.rows, cols, p.cols)
+		rest.run()
+	}
+}
+
+// sweepRows takes all rows through cols columns from j on.
+func (p *product) sweepRows(j, cols int, s *sparseBlock) {
+	width, words := padded(cols), 0
+	first, firstRow := zeros[:], 0
+	switch p.start {
+	case startBias:
+		first = s.sums[(p.rows-1)*width:] // padded, and the last row to be overwritten
+		copy(first, p.bias[j:j+cols])
+	case startDst:
+		first, firstRow = s.sums, width
+		copyPanels(&copyArgs{s.sums, p.c[j:], p.rows, cols, width, p.cRow, panelWidth()})
+	}
+	for l := 0; l < p.depth; l += s.depth {
+		var r rowArgs
+		switch steps := min(s.depth, p.depth-l); {
+		case p.packed:
+			r = sweepOfPanels(p.b[j*p.depth:], p.depth, width, l, steps)
+		case p.bCol == 1 && p.bStep == width && cols == width:
+			r = sweepInPlace(p.b[l*width+j:], width, width, steps)
+		default:
+			pack(s.b, p.b[l*p.bStep+j*p.bCol:], steps, cols, p.bStep, p.bCol)
+			r = sweepOfPanels(s.b, steps, width, 0, steps)
+		}
+		r.walk, r.more = walkNonzero, p.rows-1
+		r.a, r.aRow, r.first, r.firstRow = &p.a[l], p.aRow, &first[0], firstRow
+		r.c, r.cRow, r.cols = &s.sums[0], width, width
+		if l+s.depth >= p.depth {
+			r.c, r.cRow, r.cols, r.relu = &p.c[j], p.cRow, cols, p.relu
+		}
+		row(&r, r.c, r.a, r.first, &s.words[words], r.cols)
+		first, firstRow, words = s.sums, width, words+p.rows*wordsFor(s.depth)
+	}
+}
