@@ -1,9 +1,6 @@
 package mat
 
-import (
-	"math/bits"
-	"unsafe"
-)
+import "unsafe"
 
 // The arguments and portable twins of row.h and nonzeros.h.
 
@@ -42,45 +39,22 @@ func sweepOfPanels(panels []float32, height, width, l, depth int) rowArgs {
 	return r
 }
 
-// from returns n values from the offset on.
-func from[T float32 | uint64](first *T, offset, n int) []T {
-	return unsafe.Slice(first, offset+n)[offset:]
-}
-
-func rowGo(r *rowArgs, dst, a, first *float32, words *uint64, cols int) {
+// rowGo skips nothing, which in Go gains nothing, and so it is never given more rows.
+func rowGo(r *rowArgs, dst, a, first *float32, _ *uint64, cols int) {
+	c, start := unsafe.Slice(dst, cols), unsafe.Slice(first, padded(cols))
 	panels := unsafe.Slice(r.b, (cols-1)/group*r.bGroup+(r.depth-1)*r.bStep+group)
-	for i := range 1 + r.more {
-		c, x, start := from(dst, i*r.cRow, cols), from(a, i*r.aRow, r.depth), from(first, i*r.firstRow, padded(cols))
-		var marks []uint64
-		if r.walk == walkNonzero {
-			marks = from(words, i*wordsFor(r.depth), wordsFor(r.depth))
+	for j := 0; j < cols; j += 4 {
+		b, at, step := panels[j/group*r.bGroup+j%group:], 0, r.bStep
+		s0, s1, s2, s3 := start[j], start[j+1], start[j+2], start[j+3]
+		for _, x := range unsafe.Slice(a, r.depth) {
+			w := b[at : at+4 : at+4]
+			s0, s1, s2, s3, at = s0+float32(x*w[0]), s1+float32(x*w[1]), s2+float32(x*w[2]), s3+float32(x*w[3]), at+step
 		}
-		for j := 0; j < cols; j += 8 {
-			sums := [8]float32(start[j:])
-			continueRow(&sums, x, panels[j/group*r.bGroup+j%group:], r.bStep, marks)
-			for q := range min(len(sums), cols-j) {
-				c[j+q] = rectify(sums[q], r.relu)
-			}
+		sums := [4]float32{s0, s1, s2, s3}
+		for q := range min(4, cols-j) {
+			c[j+q] = rectify(sums[q], r.relu)
 		}
 	}
-}
-
-// continueRow takes the values of x that are marked, or all if marks is nil.
-func continueRow(sums *[8]float32, x, b []float32, step int, marks []uint64) {
-	s0, s1, s2, s3, s4, s5, s6, s7 := sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6], sums[7]
-	for at := 0; at < len(x); at += 64 {
-		word := ^uint64(0) >> max(at+64-len(x), 0)
-		if marks != nil {
-			word = marks[at/64]
-		}
-		for ; word != 0; word &= word - 1 {
-			l := at + bits.TrailingZeros64(word)
-			v, w := x[l], (*[8]float32)(b[l*step:])
-			s0, s1, s2, s3 = s0+float32(v*w[0]), s1+float32(v*w[1]), s2+float32(v*w[2]), s3+float32(v*w[3])
-			s4, s5, s6, s7 = s4+float32(v*w[4]), s5+float32(v*w[5]), s6+float32(v*w[6]), s7+float32(v*w[7])
-		}
-	}
-	*sums = [8]float32{s0, s1, s2, s3, s4, s5, s6, s7}
 }
 
 type nonzerosArgs struct {
@@ -89,16 +63,5 @@ type nonzerosArgs struct {
 	rows, depth, aRow int
 }
 
-func nonzerosGo(n *nonzerosArgs) {
-	for i := range n.rows {
-		words := from(n.words, i*wordsFor(n.depth), wordsFor(n.depth))
-		clear(words)
-		for l, v := range from(n.a, i*n.aRow, n.depth) {
-			var bit uint64
-			if v != 0 {
-				bit = 1
-			}
-			words[l/64] |= bit << (l % 64)
-		}
-	}
-}
+// nonzerosGo has no marks to make, since rowGo reads none.
+func nonzerosGo(*nonzerosArgs) {}
