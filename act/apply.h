@@ -18,20 +18,23 @@ TEXT apply<>(SB), NOSPLIT, $0
 	JUMP_VIA(kernels<>, G7, SPARE)
 
 KERNEL(const_opSigmoid, sigmoid)
-	V_CONSTANTS
+	SIGMOID_CONSTANTS
 #define FORMULA \
 	SIGMOID; Store(X, DST)
 #include "../internal/isa/map.h"
 	RETURN
 
-// e/(e+2) with e = exp(2|x|) - 1, and the sign of x.
+// With |x| = n·ln 2/2 + h and P = (h + h·coth h)/2, tanh |x| is
+// ((2ⁿ-1)·P + h)/((2ⁿ+1)·P - h). The quotient comes out negated, and takes the sign of x.
 KERNEL(const_opTanh, tanh)
-	V_CONSTANTS
+	USE_TABLE(·tanhConstants)
 #define FORMULA \
-	Load(SRC, X); And(ABS, X, X); Add(X, X, T); AtMost(HIGH, T, X) \
-	EXPM1 \
-	Constant(const_two, T); Add(U, T, T); Div(T, U, U) \
-	Load(SRC, X); And(SIGN, X, X); Or(U, X, X); Store(X, DST)
+	Load(SRC, T); And(ABS, T, T); AtMost(HIGH, T, X) \
+	Move(ROUNDER, T); Fma(LOG2E, X, T); Sub(ROUNDER, T, U); Fms(LN2_HIGH, U, X); Shl(23, T, T) \
+	Mul(X, X, U); Move(COTH2, W); Fma(COTH4, U, W) \
+	Move(COTH0, U); Fma(X, W, U); Move(COTH0, W); Fma(X, U, W) \
+	Sub(ONE, T, T); Move(X, U); Fma(T, W, U); Add(TWO, T, T); Fms(T, W, X); Div(X, U, U) \
+	Load(SRC, X); AndOr(ABS, X, U); Store(U, DST)
 #include "../internal/isa/map.h"
 	RETURN
 
@@ -65,13 +68,13 @@ KERNEL(const_opLeakyReLU, leakyReLU)
 KERNEL(const_opELU, elu)
 	V_CONSTANTS
 #define FORMULA \
-	Load(SRC, X); CLAMP; EXPM1; Splat(args_alpha, ARGS, T); Mul(T, U, U) \
+	Load(SRC, T); AtLeast(LOW, T, X); EXP_PARTS; Sub(ONE, T, U); Fma(X, T, U); Splat(args_alpha, ARGS, T); Mul(T, U, U) \
 	Load(SRC, X); WhereLT(X, ZERO, U, X, T); Store(X, DST)
 #include "../internal/isa/map.h"
 	RETURN
 
 KERNEL(const_opSiLU, silu)
-	V_CONSTANTS
+	SIGMOID_CONSTANTS
 #define FORMULA \
 	SIGMOID; STORE_GATED
 #include "../internal/isa/map.h"
@@ -85,7 +88,7 @@ KERNEL(const_opGELU, gelu)
 	RETURN
 
 KERNEL(const_opGELUTanh, geluTanh)
-	V_CONSTANTS
+	SIGMOID_CONSTANTS
 #define FORMULA \
 	CUBIC_GATE; STORE_GATED
 #include "../internal/isa/map.h"
@@ -151,7 +154,7 @@ KERNEL(const_opELUGrad, eluGrad)
 
 // s + x·s(1-s) with s = sigmoid(x)
 KERNEL(const_opSiLUGrad, siluGrad)
-	V_CONSTANTS
+	SIGMOID_CONSTANTS
 #define FORMULA \
 	SIGMOID; CLAMPED_INPUT; Move(X, U); Fms(X, X, U); Fma(U, W, X); STORE_CHAINED
 #include "../internal/isa/map.h"
@@ -169,7 +172,7 @@ KERNEL(const_opGELUGrad, geluGrad)
 
 // s + x·(a + 3b·x²)·s(1-s) with the gate s
 KERNEL(const_opGELUTanhGrad, geluTanhGrad)
-	V_CONSTANTS
+	SIGMOID_CONSTANTS
 #define FORMULA \
 	CUBIC_GATE; CLAMPED_INPUT \
 	Constant(const_cubic3B, T); Mul(W, T, T); HORNER(const_cubicA, W, T, U); Mul(U, W, W) \
@@ -178,9 +181,25 @@ KERNEL(const_opGELUTanhGrad, geluTanhGrad)
 	RETURN
 
 KERNEL(const_opSoftplusGrad, softplusGrad)
-	V_CONSTANTS
+	SIGMOID_CONSTANTS
 #define FORMULA \
 	SIGMOID; STORE_CHAINED
+#include "../internal/isa/map.h"
+	RETURN
+
+// exp(x - grad), for x ≤ grad.
+KERNEL(const_opExpBelow, expBelow)
+	V_CONSTANTS
+#define FORMULA \
+	Load(SRC, X); Load(GRAD, T); Sub(T, X, T); EXP_OF_NEGATIVE; Store(X, DST)
+#include "../internal/isa/map.h"
+	RETURN
+
+// x/grad, for x ≥ 0.
+KERNEL(const_opDivide, divide)
+	V_CONSTANTS
+#define FORMULA \
+	Load(SRC, X); Load(GRAD, T); Div(T, X, X); ClearLT(X, TINY, X, U); Store(X, DST)
 #include "../internal/isa/map.h"
 	RETURN
 

@@ -53,7 +53,7 @@ var values = [...]float32{
 	minusInfinity: float32(math.Inf(-1)),
 
 	low:      -88,  // gives n = -127, whose power of two is built as 0
-	high:     87.6, // gives n = 126, yet more than 2¹²⁶
+	high:     87,   // gives sigmoid n = -126, whose power of two is still normal
 	overflow: 89,   // gives n = 128, and more than the largest float32
 	log2e:    math.Log2E,
 	rounder:  0x1.8p23 + 127, // a sum this large has no bits below 1
@@ -74,7 +74,7 @@ var values = [...]float32{
 }
 
 var (
-	constants [len(values)]isa.Constant
+	constants, sigmoidConstants, tanhConstants [len(values)]isa.Constant
 	// padding is 16 zeros, then 16 times -Inf.
 	padding [32]float32
 )
@@ -83,6 +83,13 @@ func init() {
 	for i, v := range values {
 		constants[i] = isa.Splat(v)
 	}
+	sigmoidConstants, tanhConstants = constants, constants
+	// Minimax fits of 2r·coth(r/2) for |r| ≤ ln 2 / 2, and of h·coth(h)/2 for half that range. Then 2.
+	for i, v := range [...][2]float32{{4, 0.5}, {3.3333235e-01, 1.6666626e-01}, {-5.531971e-03, -1.1066991e-02}, {2, 2}} {
+		sigmoidConstants[expPoly+i], tanhConstants[expPoly+i] = isa.Splat(v[0]), isa.Splat(v[1])
+	}
+	// tanh is 1 long before n is large enough for ln 2 to need a low part.
+	tanhConstants[high], tanhConstants[log2e], tanhConstants[ln2High] = isa.Splat(10), isa.Splat(2*math.Log2E), isa.Splat(math.Ln2/2)
 	for i := range 16 {
 		padding[16+i] = values[minusInfinity]
 	}

@@ -18,9 +18,9 @@
 #define EXP5(s)     C14
 #define EXP6(s)     C15
 
-// The one exp. For X from LOW to 89, with n = round(X/ln 2) and r = X - n·ln 2,
+// For X from LOW to 89, with n = round(X/ln 2) and r = X - n·ln 2,
 // it leaves T = 2ⁿ and X = eʳ - 1, so that exp is T + T*X. Keeping the 1 out
-// is what makes tanh and ELU accurate near zero. T is 0 at LOW and +Inf for n = 128.
+// is what makes ELU accurate near zero. T is 0 at LOW and +Inf for n = 128.
 #define EXP_PARTS \
 	Move(ROUNDER, T); Fma(LOG2E, X, T) \ // the low bits of T are now n+127
 	Sub(ROUNDER, T, U) \
@@ -32,25 +32,33 @@
 	Move(EXP2, W); Fma(X, U, W) \
 	Mul(X, X, U); Fma(U, W, X)
 
-#define CLAMP AtLeast(LOW, X, T); AtMost(HIGH, T, X)
-
 // X = 0 if it is denormal. Overwrites T and U.
 #define FLUSH And(ABS, X, T); ClearLT(T, TINY, X, U)
 
 // X = exp(T) for T ≤ 0.
 #define EXP_OF_NEGATIVE AtLeast(LOW, T, X); EXP_PARTS; Fma(X, T, T); Move(T, X)
 
-// U = exp(X) - 1 for a clamped X.
-#define EXPM1 EXP_PARTS; Sub(ONE, T, U); Fma(X, T, U)
+// A function that divides anyway takes eʳ as (A + r)/(A - r), where A = r·coth(r/2)
+// is even and needs two terms for five. Its table replaces some of the constants above.
+#define USE_TABLE(name) I_ADDRESS(name, G12); V_CONSTANTS
+#define COTH0(s) C11
+#define COTH2(s) C12
+#define COTH4(s) C13
+#define TWO(s)   C14
 
-// X = 1/(1 + exp(X)), taken as 4/(4 + 4·exp(X)): that denominator overflows,
-// giving 0, just where the quotient would be denormal.
-#define SIGMOID_OF_NEGATED \
-	CLAMP; EXP_PARTS \
-	Add(ONE, T, U); Fma(X, T, U) \
-	Constant(const_four, X); Mul(X, U, U); Div(U, X, X)
+// X = 1/(1 + exp(-X)) = P/(P + 2ⁿ·N), with P and N = 2A ± 2r. They are near 4, so
+// the denominator overflows, giving 0, just where the quotient would be denormal.
+#define SIGMOID_CONSTANTS USE_TABLE(·sigmoidConstants)
+#define SIGMOID_OF_X \
+	AtLeast(LOW, X, T); AtMost(HIGH, T, X) \
+	Move(ROUNDER, T); Fms(LOG2E, X, T); Sub(ROUNDER, T, U) \
+	Fma(LN2_HIGH, U, X); Fma(LN2_LOW, U, X); Shl(23, T, T) \
+	Mul(X, X, U); Move(COTH2, W); Fma(COTH4, U, W) \
+	Move(TWO, U); Fma(X, W, U); Move(COTH0, W); Fma(X, U, W) \ // P
+	Move(W, U); Fms(COTH0, X, U) \ // N = P - 4r
+	Move(W, X); Fma(T, U, X); Div(X, W, X)
 
-#define SIGMOID Load(SRC, X); Xor(SIGN, X, X); SIGMOID_OF_NEGATED
+#define SIGMOID Load(SRC, X); SIGMOID_OF_X
 
 // HORNER(i, x, p, d) is d = constant i + x*p.
 #define HORNER(i, x, p, d) Constant(i, d); Fma(x, p, d)
@@ -82,8 +90,7 @@
 // X = sigmoid(x·(a + b·x²)), which is the tanh form's gate.
 #define CUBIC_GATE \
 	Load(SRC, T); Mul(T, T, U); Constant(const_cubicB, W); HORNER(const_cubicA, U, W, X) \
-	Xor(SIGN, T, T); Mul(T, X, X) \
-	SIGMOID_OF_NEGATED
+	Mul(T, X, X); SIGMOID_OF_X
 
 // Stores x times the gate in X. x is kept finite below, where the gate is 0.
 #define STORE_GATED Load(SRC, T); AtLeast(LOW, T, U); Mul(U, X, X); FLUSH; Store(X, DST)

@@ -15,6 +15,14 @@ func applyGo(a *args) {
 		for i := range a.rows {
 			passGo(a.op, dst[i*a.n:][:a.n], src[i*a.n:][:a.n], grad[i*a.n:][:a.n], &maxes[i], &sums[i])
 		}
+	case a.op == opDivide:
+		for i, x := range src {
+			dst[i] = flush(float64(x / grad[i]))
+		}
+	case a.op == opExpBelow:
+		for i, x := range src {
+			dst[i] = expBelow(x, grad[i])
+		}
 	case a.op >= opSigmoidGrad:
 		for i, x := range src {
 			dst[i] = grad[i] * float32(slope(a.op, float64(x), alpha))
@@ -98,13 +106,15 @@ func passGo(op int, dst, src, grad []float32, greatest, sum *float32) {
 		case opMax:
 			top = max(top, x)
 		case opSumExp:
-			total += exp(float64(x) - float64(*greatest))
-		case opSumGrad:
+			total += float64(expBelow(x, *greatest))
+		case opSum:
 			total += float64(grad[i])
 		case opSumWeightedGrad:
 			total += float64(grad[i]) * float64(x)
 		case opSoftmax:
-			dst[i] = flush(exp(float64(x)-float64(*greatest)) / float64(*sum))
+			dst[i] = flush(float64(expBelow(x, *greatest) / *sum))
+		case opSpread:
+			dst[i] = *sum
 		case opLogSoftmax:
 			dst[i] = x - *greatest - *sum
 		case opSoftmaxGrad:
@@ -143,6 +153,8 @@ func exp(x float64) float64 {
 	scale, rest := expParts(x)
 	return scale + scale*rest
 }
+
+func expBelow(x, greatest float32) float32 { return flush(exp(float64(x - greatest))) }
 
 func expm1(x float64) float64 {
 	scale, rest := expParts(x)

@@ -50,7 +50,7 @@ row:
 	NEXT_ROW
 
 // Σ grad
-KERNEL(const_opSumGrad, sumGrad)
+KERNEL(const_opSum, sum)
 	FIRST_ROW
 row:
 #define START V_ZERO
@@ -110,3 +110,18 @@ row:
 	Splat(0, SUMS, T); Load(GRAD, U); Fms(T, X, U); Store(U, DST)
 #include "../internal/isa/map.h"
 	NEXT_ROW
+
+// sum, in whole vectors: it writes past each row, and the next covers that.
+KERNEL(const_opSpread, spread)
+	I_MOVE(args_sums(ARGS), SUMS); I_MOVE(args_rows(ARGS), ROWS)
+row:
+	V_SPLAT(0, SUMS, Q0)
+	I_MOVE(DST, SPARE)
+	I_INDEX4(DST, LEFT, DST)
+vector:
+	V_STORE(Q0, 0, SPARE)
+	I_ADD($VECTOR, SPARE)
+	IF_LT(SPARE, DST, vector)
+	I_ADD($4, SUMS)
+	COUNT_DOWN(ROWS, row)
+	RETURN

@@ -47,7 +47,7 @@ func (p *product) runSparse() {
 		cols -= rest
 	}
 	height, depth := evenBlock(p.rows, min(2*blockRows, level2/2/p.depth)), sweepDepth()
-	size, aRow := (height+depth)*width, padded(p.depth)
+	size, aRow := (height+depth)*width, padded(p.depth)|group // an odd number of lines spreads over the cache
 	if p.aStep != 1 {
 		size += height * aRow
 	}

@@ -129,7 +129,7 @@ func densest(rows, cols int) int {
 	if rows < 16 || cols <= sweepWidth()/2 {
 		return [...]int{isa.Go: 0, isa.NEON: 5, isa.AVX2: 9, isa.AVX512: 6}[isa.Active]
 	}
-	return [...]int{isa.Go: 0, isa.NEON: 6, isa.AVX2: 11, isa.AVX512: 10}[isa.Active]
+	return [...]int{isa.Go: 0, isa.NEON: 6, isa.AVX2: 11, isa.AVX512: 11}[isa.Active]
 }
 
 // starvedRows returns the most rows whose tile has so few chains that the row kernel is always faster.

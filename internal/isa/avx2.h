@@ -72,6 +72,8 @@
 #define V_AT_MOST(c, x, d)  VMOVUPS c, d; VMINPS x, d, d
 #define V_AT_LEAST(c, x, d) VMOVUPS c, d; VMAXPS x, d, d
 
+#define V_AND_OR(c, x, d) V_OR(c, x, x); V_AND(x, d, d)
+
 #define V_WHERE_LT(x, c, y, d, t) VCMPPS CMP_LT, c, x, t; VBLENDVPS t, y, d, d
 #define V_WHERE_GT(x, c, y, d, t) VCMPPS CMP_GT, c, x, t; VBLENDVPS t, y, d, d
 #define V_CLEAR_LT(x, c, d, t)    VCMPPS CMP_LT, c, x, t; VANDNPS d, t, d

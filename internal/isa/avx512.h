@@ -76,6 +76,8 @@
 #define V_AT_MOST(c, x, d)  VMINPS x, c, d
 #define V_AT_LEAST(c, x, d) VMAXPS x, c, d
 
+#define V_AND_OR(c, x, d) VPTERNLOGD $0xe0, c, x, d
+
 // Where x < c (or x > c), d becomes y, or zero. t may be overwritten.
 #define V_WHERE_LT(x, c, y, d, t) VCMPPS CMP_LT, c, x, K2; VMOVAPS y, K2, d
 #define V_WHERE_GT(x, c, y, d, t) VCMPPS CMP_GT, c, x, K2; VMOVAPS y, K2, d

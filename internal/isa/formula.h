@@ -47,6 +47,7 @@
 #define Fms(c, x, d)            EACH3(V_FMS, c, x, d) // d -= c*x
 #define And(c, x, d)            EACH3(V_AND, c, x, d)
 #define Or(c, x, d)             EACH3(V_OR, c, x, d)
+#define AndOr(c, x, d)          EACH3(V_AND_OR, c, x, d) // d &= x | c, and x is overwritten
 #define Xor(c, x, d)            EACH3(V_XOR, c, x, d)
 #define IntAdd(c, x, d)         EACH3(V_IADD, c, x, d)
 #define IntSub(c, x, d)         EACH3(V_ISUB, c, x, d)

@@ -199,6 +199,8 @@
 #define V_AT_MOST(c, x, d)  FMIN_4S(c, x, d)
 #define V_AT_LEAST(c, x, d) FMAX_4S(c, x, d)
 
+#define V_AND_OR(c, x, d) V_OR(c, x, x); V_AND(x, d, d)
+
 #define V_WHERE_LT(x, c, y, d, t) FCMGT_4S(x, c, t); BIT_16B(t, y, d)
 #define V_WHERE_GT(x, c, y, d, t) FCMGT_4S(c, x, t); BIT_16B(t, y, d)
 #define V_CLEAR_LT(x, c, d, t)    FCMGT_4S(x, c, t); BIC_16B(t, d, d)
