@@ -196,10 +196,10 @@ func TestEveryTile(t *testing.T) {
 }
 
 func TestNarrowProducts(t *testing.T) {
-	for n := 1; n <= 8; n++ {
+	for n := 1; n <= 12; n++ {
 		for extra := n % stride(); extra < 18; extra += stride() {
 			for form := range formCount {
-				checkProduct(t, uint64(n+extra+form), form, 1+(extra+form)%10, n, 4*n*(n+2)-1+extra)
+				checkProduct(t, uint64(n+extra+form), form, 1+(extra+form)%10, n, 12*n-1+extra)
 			}
 		}
 	}
@@ -209,7 +209,7 @@ func TestProductBlocks(t *testing.T) {
 	shapes := [][3]int{
 		{1, 100, 257}, {1, 64, 64}, {3, 100, 33}, {100, 16, 256}, {1, 48, 130}, {1, 17, 300}, {1, 1100, 70}, {1, 20, 5000}, {3, 300, 100},
 		{97, 5, 600}, {50, 70, 530}, {200, 67, 40}, {2, 600, 1100}, {49, 1030, 9},
-		{30, 300, 5}, {6, 3, 9000}, {1, 2, 17000}, {700, 1, 40},
+		{30, 300, 5}, {6, 3, 9000}, {1, 2, 17000}, {700, 1, 40}, {1100, 3, 50}, {45, 7, 90}, {70, 19, 200}, {2, 2, 300},
 	}
 	for i, s := range shapes {
 		for form := range formCount {
@@ -354,7 +354,7 @@ func FuzzOverlaps(f *testing.F) {
 }
 
 func TestRecordedProducts(t *testing.T) {
-	isatest.Recorded(t, 0x4af74962c736f712, func() (all []float32) {
+	isatest.Recorded(t, 0x7013c5561e0f949e, func() (all []float32) {
 		for i, s := range [][3]int{{7, 75, 600}, {1, 100, 130}, {5, 2, 333}, {3, 70, 37}} {
 			for form := range formCount {
 				r := newArena(uint64(4 * (i + form)))

@@ -4,10 +4,11 @@
 #include "../internal/isa/avx2.h"
 #include "../internal/isa/formula.h"
 #include "tile_avx2.h"
-#include "dots_avx2.h"
+#include "dots.h"
 #include "row_avx2.h"
 #include "nonzeros.h"
 #include "pack.h"
+#include "transpose.h"
 #include "vector_amd64.h"
 
 TEXT ·nonzerosAVX2(SB), NOSPLIT, $0-8
@@ -28,7 +29,7 @@ TEXT ·tileAVX2(SB), 0, $2112-8
 	CALL tile<>(SB)
 	RET
 
-TEXT ·dotsAVX2(SB), 0, $2112-8
+TEXT ·dotsAVX2(SB), 0, $320-8
 	MOVQ args+0(FP), ARGS
 	LEAQ 0(SP), AT
 	CALL dots<>(SB)

@@ -4,10 +4,11 @@
 #include "../internal/isa/neon.h"
 #include "../internal/isa/formula.h"
 #include "tile_neon.h"
-#include "dots_neon.h"
+#include "dots.h"
 #include "row_neon.h"
 #include "nonzeros.h"
 #include "pack.h"
+#include "transpose.h"
 #include "vector_neon.h"
 
 TEXT ·nonzerosNEON(SB), NOSPLIT, $0-8
@@ -28,7 +29,7 @@ TEXT ·tileNEON(SB), 0, $2112-8
 	CALL tile<>(SB)
 	RET
 
-TEXT ·dotsNEON(SB), 0, $2112-8
+TEXT ·dotsNEON(SB), 0, $320-8
 	MOVD args+0(FP), ARGS
 	ADD  $8, RSP, AT
 	CALL dots<>(SB)

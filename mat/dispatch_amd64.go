@@ -66,10 +66,10 @@ func copyPanels(args *copyArgs) {
 
 //go:noinline
 func transpose(args *copyArgs) {
-	switch isa.Active {
-	case isa.AVX512:
+	switch {
+	case isa.Active == isa.AVX512 && args.rows >= 16 && args.cols >= 8:
 		transposeAVX512(args)
-	case isa.AVX2:
+	case isa.Active >= isa.AVX2: // its pieces are smaller
 		transposeAVX2(args)
 	default:
 		transposeGo(args)

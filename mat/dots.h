@@ -1,14 +1,15 @@
 // The dots kernel is for products with few columns, which would leave most of
 // a tile's lanes idle. It runs along the sums instead:
 //
-//	c[i*cRow + j] = max(floor, beta*first[i*firstRow + j] + Σ a[i*aRow + l] * b[j*bCol + l])
+//	c[i*cRow + j] = max(floor, beta*first[i*firstRow + j*firstCol] + Σ a[i*aRow + l] * b[j*bCol + l])
 //
-// Term l goes to partial sum l%16, and the 16 fold as in reduce.h. It takes four
-// rows at a time, by up to four columns on AVX-512 and one elsewhere. Where rows
-// run out, the last is taken again. rows, cols and depth are at least 1.
+// Term l goes to partial sum l%16. Each four neighbours are added as
+// (0+1)+(2+3), and the four quarters that result as (0+2)+(1+3). rows, cols and
+// depth are at least 1. firstCol is 1, or 0 with the same value in first[0:4].
 //
-// The registers are the tile kernel's: ROW0 to ROW3 hold the sums. They go to
-// the caller's spill, 64 bytes a sum, from where one loop finishes them all.
+// A tile is up to four columns by one row or several, with a register for each
+// pair. That holds LANES partial sums, so a tile takes 16/LANES passes. Each pass
+// leaves its quarters in the caller's spill, a line for each row.
 
 #define DOT_A0   G1
 #define DOT_A1   G2
@@ -16,103 +17,167 @@
 #define DOT_A3   G5
 #define DOT_B(v) v(G7, G8, G9, G10)
 #define DOT_LEFT TAIL
-#define DOT_SPILL G11
-#define DOT_ROWS G12 // of this tile
+#define PASS     G11 // its first byte in each 64
+#define COLUMN   G12 // the tile's first
 
-#define DOT_ROWS4(M, VECS) M(VECS, ROW0, DOT_A0, FACTOR0); M(VECS, ROW1, DOT_A1, FACTOR1); M(VECS, ROW2, DOT_A2, FACTOR2); M(VECS, ROW3, DOT_A3, FACTOR3)
-#define DOT_ADVANCE(bytes) I_ADD(bytes, DOT_A0); I_ADD(bytes, DOT_A1); I_ADD(bytes, DOT_A2); I_ADD(bytes, DOT_A3)
-#define DOT_SPILL_ROW(VECS, row, a, s) VECS(PUT, PUT, row, FLAG); I_ADD($256, FLAG)
-#define NEXT_DOT_ROW(i, before, a) I_MOVE(before, a); IF_LT(DOT_ROWS, $(i+1), 2(PC)); I_ADD(FLAG, a)
+// AVX2 has eight registers for sums, so its tiles of three or four columns have two rows.
+#define SUMS_OF0(v) v(Q0, Q1, Q2, Q3)
+#define SUMS_OF1(v) v(Q4, Q5, Q6, Q7)
+#define SUMS_OF2(v) v(BY_ISA(Q2, Q16, Q16), BY_ISA(Q3, Q17, Q17), Q18, Q19)
+#define SUMS_OF3(v) v(BY_ISA(Q6, Q20, Q20), BY_ISA(Q7, Q21, Q21), Q22, Q23)
+#define DOT_BVEC(v) v(Q8, Q9, Q10, Q11)
 
-// STEP takes 16 terms, and REST the fewer that are left.
-#define DOTS(name, count, VECS, STEP, REST) \
-DATA dotTiles<>+(count*8)(SB)/8, $name<>(SB) \
+// DOT_ROWSn(M, COLS) is M(COLS, the row's sums, its address, a register for its values) for n rows.
+#define DOT_ROWS1(M, COLS) M(COLS, SUMS_OF0, DOT_A0, Q12)
+#define DOT_ROWS2(M, COLS) DOT_ROWS1(M, COLS); M(COLS, SUMS_OF1, DOT_A1, Q13)
+#define DOT_ROWS4(M, COLS) DOT_ROWS2(M, COLS); M(COLS, SUMS_OF2, DOT_A2, Q14); M(COLS, SUMS_OF3, DOT_A3, Q15)
+
+#define POINT(p)                 I_MOVE(FLAG, p); I_ADD(DOT_LEFT, FLAG)
+#define POINT_A(COLS, row, a, s) POINT(a)
+#define POINT_B(v, row, s)       POINT(DOT_B(v))
+#define NEXT_OF_A(COLS, row, a, s) V_LOAD_THEN_SKIP(64, a, s)
+#define NEXT_OF_B(v, row, s)       V_LOAD_THEN_SKIP(64, DOT_B(v), DOT_BVEC(v))
+#define TAIL_OF_A(COLS, row, a, s) V_LOAD_TAIL(DOT_LEFT, 0, a, s)
+#define TAIL_OF_B(v, row, s)       V_LOAD_TAIL(DOT_LEFT, 0, DOT_B(v), DOT_BVEC(v))
+#define DOT(v, row, s)             V_FMA(s, DOT_BVEC(v), row(v))
+#define DOT_ROW(COLS, row, a, s)   COLS(DOT, DOT, row, s)
+
+// QUARTERSn leaves in each quarter of a row's first register the sums of that quarter for n columns.
+#define PAIRS(row, u, v) V_ADD_PAIRS(row(v), row(u), Q8)
+#define SPILL_QUARTERS(row) V_STORE(row(VEC0), 0, FLAG); I_ADD($64, FLAG)
+#define QUARTERS1(COLS, row, a, s) PAIRS(row, VEC0, VEC0); PAIRS(row, VEC0, VEC0); SPILL_QUARTERS(row)
+#define QUARTERS2(COLS, row, a, s) PAIRS(row, VEC0, VEC1); PAIRS(row, VEC0, VEC0); SPILL_QUARTERS(row)
+#define QUARTERS3(COLS, row, a, s) PAIRS(row, VEC0, VEC1); PAIRS(row, VEC2, VEC2); PAIRS(row, VEC0, VEC2); SPILL_QUARTERS(row)
+#define QUARTERS4(COLS, row, a, s) PAIRS(row, VEC0, VEC1); PAIRS(row, VEC2, VEC3); PAIRS(row, VEC0, VEC2); SPILL_QUARTERS(row)
+
+#define DOTS(name, height, width, ROWS, COLS, QUARTERS) \
+DATA dotTiles<>+((height/2*4+width-1)*8)(SB)/8, $name<>(SB) \
 TEXT name<>(SB), NOSPLIT, $0 \
-	DOT_ROWS4(CLEAR_ROW, VECS) \
-	I_MOVE(dotsArgs_depth(ARGS), DOT_LEFT) \
-	IF_LT(DOT_LEFT, $16, rest) \
+	I_MOVE($0, PASS) \
+pass: \
+	ROWS(CLEAR_ROW, COLS) \
+	BYTES(dotsArgs_aRow, DOT_LEFT) \
+	I_MOVE(dotsArgs_a(ARGS), FLAG); I_ADD(PASS, FLAG) \
+	ROWS(POINT_A, COLS) \
+	BYTES(dotsArgs_bCol, DOT_LEFT) \
+	I_MOVE(dotsArgs_b(ARGS), G7); I_MOVE(COLUMN, FLAG); I_MUL(DOT_LEFT, FLAG); I_ADD(G7, FLAG); I_ADD(PASS, FLAG) \
+	COLS(POINT_B, POINT_B, _, _) \
+	I_MOVE(dotsArgs_depth(ARGS), DOT_LEFT); I_MOVE(PASS, FLAG); I_SHR(2, FLAG); I_SUB(FLAG, DOT_LEFT) \
+	IF_LT(DOT_LEFT, $LANES, rest) \
 step: \
-	STEP(VECS) \
-	DOT_ADVANCE($64) \
+	COLS(NEXT_OF_B, NEXT_OF_B, _, _); ROWS(NEXT_OF_A, COLS) \
 	I_SUB($16, DOT_LEFT) \
-	IF_GE(DOT_LEFT, $16, step) \
+	ROWS(DOT_ROW, COLS) \
+	IF_GE(DOT_LEFT, $LANES, step) \
 rest: \
-	IF_EQ(DOT_LEFT, $0, summed) \
-	REST(VECS) \
+	IF_LT(DOT_LEFT, $1, summed) \
+	V_SET_TAIL(DOT_LEFT, FLAG) \
+	COLS(TAIL_OF_B, TAIL_OF_B, _, _); ROWS(TAIL_OF_A, COLS) \
+	ROWS(DOT_ROW, COLS) \
 summed: \
-	I_MOVE(DOT_SPILL, FLAG) \
-	DOT_ROWS4(DOT_SPILL_ROW, VECS) \
+	I_MOVE(dotsArgs_spill(ARGS), FLAG); I_ADD(PASS, FLAG) \
+	ROWS(QUARTERS, COLS) \
+	I_ADD($VECTOR, PASS) \
+	IF_LT(PASS, $64, pass) \
+	I_MOVE($width, DOT_LEFT) \
 	JMP finishDots<>(SB)
 
+#define DOT_C      G1
+#define DOT_FIRST  G2
+#define DOT_HEIGHT G4
+#define DOT_SUMS   G5
+#define DOT_C_ROW  G7
+#define FIRST_ROW  G8
+
+// The caller's frame has 320 bytes at AT, for the spill and its alignment.
 TEXT dots<>(SB), NOSPLIT, $0
 	I_ADD($63, AT)
 	I_AND($-64, AT)
-	I_MOVE(AT, DOT_SPILL)
+	I_MOVE(AT, dotsArgs_spill(ARGS))
+	JMP nextDotRows<>(SB)
+
+TEXT nextDotRows<>(SB), NOSPLIT, $0
+	I_MOVE($0, COLUMN)
+	I_MOVE(dotsArgs_rows(ARGS), FLAG)
+	I_MOVE(dotsArgs_height(ARGS), DOT_HEIGHT)
+lower:
+	IF_GE(FLAG, DOT_HEIGHT, fits)
+	I_SHR(1, DOT_HEIGHT)
+	I_MOVE(DOT_HEIGHT, dotsArgs_height(ARGS))
+	JMP lower
+fits:
 	JMP nextDots<>(SB)
 
 TEXT nextDots<>(SB), NOSPLIT, $0
-	I_MOVE(dotsArgs_rows(ARGS), DOT_ROWS)
-	IF_LT(DOT_ROWS, $4, 2(PC))
-	I_MOVE($4, DOT_ROWS)
-	BYTES(dotsArgs_aRow, FLAG)
-	I_MOVE(dotsArgs_a(ARGS), DOT_A0)
-	NEXT_DOT_ROW(1, DOT_A0, DOT_A1)
-	NEXT_DOT_ROW(2, DOT_A1, DOT_A2)
-	NEXT_DOT_ROW(3, DOT_A2, DOT_A3)
-	BYTES(dotsArgs_bCol, FLAG)
-	I_MOVE(dotsArgs_b(ARGS), G7)
-	I_MOVE(G7, G8); I_ADD(FLAG, G8)
-	I_MOVE(G8, G9); I_ADD(FLAG, G9)
-	I_MOVE(G9, G10); I_ADD(FLAG, G10)
 	I_MOVE(dotsArgs_cols(ARGS), DOT_LEFT)
+	I_SUB(COLUMN, DOT_LEFT)
+	IF_LT(DOT_LEFT, $4, 2(PC))
+	I_MOVE($4, DOT_LEFT)
+	I_MOVE(dotsArgs_height(ARGS), FLAG)
+	I_SHR(1, FLAG)
+	I_INDEX4(DOT_LEFT, FLAG, DOT_LEFT)
+	I_SUB($1, DOT_LEFT)
 	JUMP_VIA(dotTiles<>, DOT_LEFT, FLAG)
 
-#define DOT_C     G1
-#define DOT_FIRST G2
-#define DOT_SUMS  G3
-#define DOT_J     G4
-#define DOT_AT    G5
-#define DOT_COLS  G7
-#define DOT_C_ROW G8
-#define DOT_FIRST_ROW G9
-#define DOT_GET(p, off, sum) V_LOAD(off, p, sum)
+// FINISH(label, GET_FIRST, PUT_C) adds up the quarters of each row, for DOT_LEFT columns.
+#define FINISH(label, GET_FIRST, PUT_C) \
+label: \
+	V_LOAD_QUARTER(0, DOT_SUMS, Q0); V_LOAD_QUARTER(32, DOT_SUMS, Q1); V_ADD(Q1, Q0, Q0) \
+	V_LOAD_QUARTER(16, DOT_SUMS, Q2); V_LOAD_QUARTER(48, DOT_SUMS, Q3); V_ADD(Q3, Q2, Q2) \
+	GET_FIRST; V_ADD(Q2, Q0, Q0); V_FMA(Q8, Q1, Q0); V_MAX(Q0, Q9, Q0); PUT_C \
+	I_ADD($64, DOT_SUMS); I_ADD(DOT_C_ROW, DOT_C); I_ADD(FIRST_ROW, DOT_FIRST) \
+	COUNT_DOWN(DOT_HEIGHT, label)
+
+#define ADVANCE_BY_TILE(field, stride) \
+	I_MOVE(stride(ARGS), FLAG); I_MUL(DOT_HEIGHT, FLAG) \
+	I_MOVE(field(ARGS), DOT_C); I_INDEX4(DOT_C, FLAG, DOT_C); I_MOVE(DOT_C, field(ARGS))
+
 TEXT finishDots<>(SB), NOSPLIT, $0
-	I_MOVE(dotsArgs_rows(ARGS), G10)
-	I_SUB(DOT_ROWS, G10)
-	I_MOVE(G10, dotsArgs_rows(ARGS))
 	I_MOVE(dotsArgs_c(ARGS), DOT_C)
+	I_INDEX4(DOT_C, COLUMN, DOT_C)
+	I_MOVE(dotsArgs_firstCol(ARGS), FLAG)
+	I_MUL(COLUMN, FLAG)
 	I_MOVE(dotsArgs_first(ARGS), DOT_FIRST)
-	I_MOVE(dotsArgs_cols(ARGS), DOT_COLS)
+	I_INDEX4(DOT_FIRST, FLAG, DOT_FIRST)
+	I_MOVE(dotsArgs_height(ARGS), DOT_HEIGHT)
+	I_MOVE(dotsArgs_spill(ARGS), DOT_SUMS)
 	BYTES(dotsArgs_cRow, DOT_C_ROW)
-	BYTES(dotsArgs_firstRow, DOT_FIRST_ROW)
-	I_MOVE(DOT_SPILL, DOT_SUMS)
+	BYTES(dotsArgs_firstRow, FIRST_ROW)
 	V_SPLAT(dotsArgs_beta, ARGS, Q8)
 	V_SPLAT(dotsArgs_floor, ARGS, Q9)
-row:
-	I_MOVE(DOT_COLS, DOT_J)
-sum:
-	I_MOVE(DOT_J, DOT_AT); I_SHL(6, DOT_AT); I_ADD(DOT_SUMS, DOT_AT); I_SUB($64, DOT_AT)
-	GROUP0(DOT_GET, DOT_AT)
-	FOLD_GROUP0(V_ADD)
-	I_SUB($1, DOT_J)
-	I_INDEX4(DOT_FIRST, DOT_J, DOT_AT)
-	V_LOAD_SCALAR((DOT_AT), Q1)
-	V_FMA(Q8, Q1, Q0)
-	V_MAX(Q0, Q9, Q0)
-	I_INDEX4(DOT_C, DOT_J, DOT_AT)
-	V_STORE_FIRST(DOT_AT)
-	IF_NE(DOT_J, $0, sum)
-	I_ADD($256, DOT_SUMS)
-	I_ADD(DOT_C_ROW, DOT_C)
-	I_ADD(DOT_FIRST_ROW, DOT_FIRST)
-	COUNT_DOWN(DOT_ROWS, row)
-	IF_NE(G10, $0, more)
+	IF_EQ(DOT_LEFT, $4, whole)
+	V_SET_TAIL(DOT_LEFT, FLAG)
+	FINISH(tail, V_LOAD_TAIL(DOT_LEFT, 0, DOT_FIRST, Q1), V_STORE_TAIL(DOT_LEFT, Q0, 0, DOT_C))
+	JMP rowsDone
+	FINISH(whole, V_LOAD_QUARTER(0, DOT_FIRST, Q1), V_STORE_QUARTER(DOT_C))
+	I_ADD($4, COLUMN)
+	I_MOVE(dotsArgs_cols(ARGS), FLAG)
+	IF_GE(COLUMN, FLAG, rowsDone)
+	JMP nextDots<>(SB)
+rowsDone:
+	I_MOVE(dotsArgs_height(ARGS), DOT_HEIGHT)
+	I_MOVE(dotsArgs_rows(ARGS), FLAG)
+	I_SUB(DOT_HEIGHT, FLAG)
+	IF_NE(FLAG, $0, more)
 	RETURN
 more:
-	I_MOVE(DOT_C, dotsArgs_c(ARGS))
-	I_MOVE(DOT_FIRST, dotsArgs_first(ARGS))
-	I_MOVE(dotsArgs_aRow(ARGS), FLAG); I_SHL(4, FLAG)
-	I_MOVE(dotsArgs_a(ARGS), DOT_A0); I_ADD(FLAG, DOT_A0); I_MOVE(DOT_A0, dotsArgs_a(ARGS))
-	JMP nextDots<>(SB)
+	I_MOVE(FLAG, dotsArgs_rows(ARGS))
+	ADVANCE_BY_TILE(dotsArgs_a, dotsArgs_aRow)
+	ADVANCE_BY_TILE(dotsArgs_c, dotsArgs_cRow)
+	ADVANCE_BY_TILE(dotsArgs_first, dotsArgs_firstRow)
+	JMP nextDotRows<>(SB)
 
-GLOBL dotTiles<>(SB), RODATA, $40
+DOTS(dots1x1, 1, 1, DOT_ROWS1, VECS1, QUARTERS1)
+DOTS(dots1x2, 1, 2, DOT_ROWS1, VECS2, QUARTERS2)
+DOTS(dots1x3, 1, 3, DOT_ROWS1, VECS3, QUARTERS3)
+DOTS(dots1x4, 1, 4, DOT_ROWS1, VECS4, QUARTERS4)
+DOTS(dots2x1, 2, 1, DOT_ROWS2, VECS1, QUARTERS1)
+DOTS(dots2x2, 2, 2, DOT_ROWS2, VECS2, QUARTERS2)
+DOTS(dots2x3, 2, 3, DOT_ROWS2, VECS3, QUARTERS3)
+DOTS(dots2x4, 2, 4, DOT_ROWS2, VECS4, QUARTERS4)
+DOTS(dots4x1, 4, 1, DOT_ROWS4, VECS1, QUARTERS1)
+DOTS(dots4x2, 4, 2, DOT_ROWS4, VECS2, QUARTERS2)
+#ifndef ISA_AVX2
+#include "dots_large.h"
+#endif
+GLOBL dotTiles<>(SB), RODATA, $96

@@ -98,12 +98,13 @@ func rectify(sum float32, relu int) float32 {
 	return sum
 }
 
-// The kernel uses up c, a, first and rows.
+// The kernel uses up c, a, first, rows and height.
 type dotsArgs struct {
-	c, a, b, first             *float32
-	rows, cols, depth          int
-	cRow, aRow, bCol, firstRow int
-	beta, floor                float32
+	c, a, b, first                       *float32
+	rows, cols, depth, height            int
+	cRow, aRow, bCol, firstRow, firstCol int
+	beta, floor                          float32
+	spill                                uintptr
 }
 
 func dotsGo(d *dotsArgs) {
@@ -111,7 +112,7 @@ func dotsGo(d *dotsArgs) {
 	for i := range d.rows {
 		for j := range d.cols {
 			sum := dotGo(at(d.a, i*d.aRow), at(d.b, j*d.bCol), d.depth)
-			*at(d.c, i*d.cRow+j) = max(sum+float32(d.beta**at(d.first, i*d.firstRow+j)), d.floor)
+			*at(d.c, i*d.cRow+j) = max(sum+float32(d.beta**at(d.first, i*d.firstRow+j*d.firstCol)), d.floor)
 		}
 	}
 }

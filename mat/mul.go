@@ -59,9 +59,8 @@ func MulWith(dst, a, b Matrix, o Options) {
 	}
 	p.skipZeros = o.FiniteB
 	if o.TransA && p.cols == 1 && p.cRow == 1 && p.start != startBias {
-		p.skipZeros = false
 		// A column is also a row, which fills the lanes: dstᵀ = bᵀ·a.
-		p.rows, p.cols, p.cRow = 1, p.rows, p.rows
+		p.rows, p.cols, p.cRow, p.skipZeros = 1, p.rows, p.rows, false
 		p.a, p.b, p.aStep, p.bStep, p.bCol = p.b, p.a, p.bStep, p.aStep, 1
 	}
 	if o.Workers == 0 || o.Workers == 1 {

@@ -21,9 +21,9 @@ func (p *product) runNarrow() {
 	if p.bStep != 1 {
 		loan := scratch.Borrow()
 		defer loan.Return()
-		columns = loan.Value.reserve(narrowCols * padded(span))
+		columns = loan.Value.reserve(group * padded(span))
 	}
-	height := max(level1/2/span, 4) &^ 3 // rows that stay in L1 while the columns pass
+	height := narrowSpan / padded(span) * group // bounds the length of a call
 	for l := 0; l < p.depth; l += span {
 		b, bCol := p.b[l*p.bStep:], p.bCol
 		if columns != nil {
@@ -36,14 +36,17 @@ func (p *product) runNarrow() {
 	}
 }
 
-// transposeNarrow transposes rows of few columns into a dst with room for narrowCols.
-// The kernel takes that many from each row for which src is long enough, and the rest go unused.
+// transposeNarrow transposes rows of few columns into a dst with room for a group. The kernel takes
+// whole pieces from each row for which src is long enough, and the columns too many go unused.
 func transposeNarrow(dst, src []float32, rows, cols, dstRow, srcRow int) {
-	done := min(rows, (len(src)-narrowCols)/srcRow)
-	if done < narrowCols || isa.Active == isa.Go {
+	taken, done := (cols+pieceCols-1)&^(pieceCols-1), rows
+	for done > 0 && (done-1)*srcRow+taken > len(src) {
+		done--
+	}
+	if done < pieceRows() || isa.Active == isa.Go {
 		done = 0
 	} else {
-		transpose(&copyArgs{dst: dst, src: src, rows: done, cols: narrowCols, dstRow: dstRow, srcRow: srcRow})
+		transpose(&copyArgs{dst: dst, src: src, rows: done, cols: taken, dstRow: dstRow, srcRow: srcRow})
 	}
 	if done < rows {
 		transposeGo(&copyArgs{dst: dst[done:], src: src[done*srcRow:], rows: rows - done, cols: cols, dstRow: dstRow, srcRow: srcRow})
@@ -52,38 +55,33 @@ func transposeNarrow(dst, src []float32, rows, cols, dstRow, srcRow int) {
 
 // runDots takes up to narrowSpan steps, from l on, of the sums in some rows from i on.
 func (p *product) runDots(i, rows, l int, b []float32, bCol int) {
-	first, firstRow, beta := p.c[i*p.cRow:], p.cRow, float32(1)
+	var d dotsArgs
+	d.c, d.a, d.b = &p.c[i*p.cRow], &p.a[i*p.aRow+l], &b[0]
+	d.rows, d.cols, d.depth, d.height = rows, p.cols, min(narrowSpan, p.depth-l), dotsHeight(p.cols)
+	d.cRow, d.aRow, d.bCol = p.cRow, p.aRow, bCol
+	d.first, d.firstRow, d.firstCol, d.beta, d.floor = d.c, p.cRow, 1, 1, floors[p.relu]
 	switch {
 	case l > 0:
 	case p.start == startZero:
-		first, firstRow = zeros[:], 0
+		d.first, d.firstRow = &zeros[0], 0
 	case p.start == startBias:
-		first, firstRow = p.bias, 0
+		d.first, d.firstRow = &p.bias[0], 0
 	case p.start == startScaled:
-		beta = p.beta
+		d.beta = p.beta
 	}
-	depth, relu := min(narrowSpan, p.depth-l), p.relu
-	if l+depth < p.depth {
-		relu = 0
+	if l+d.depth < p.depth {
+		d.floor = floors[0]
 	}
-	c, a := p.c[i*p.cRow:], &p.a[i*p.aRow+l]
-	if rows == 1 {
-		rowDots(c[:p.cols], a, &b[0], &first[0], depth, bCol, beta, relu)
-		return
+	if p.cols == 1 && p.cRow == 1 {
+		// A column is also a row, of which four sums are finished at once.
+		d.a, d.b, d.rows, d.cols, d.bCol = d.b, d.a, 1, rows, p.aRow
+		if d.firstRow == 0 {
+			same := [4]float32{*d.first, *d.first, *d.first, *d.first}
+			d.first, d.firstCol = &same[0], 0
+		}
 	}
-	width := 1
-	if isa.Active == isa.AVX512 {
-		width = 4
-	}
-	for j := 0; j < p.cols; j += width {
-		dots(&dotsArgs{&c[j], a, &b[j*bCol], &first[j], rows, min(width, p.cols-j), depth, p.cRow, p.aRow, bCol, firstRow, beta, floors[relu]})
-	}
+	dots(&d)
 }
 
 // floors holds the least result without ReLU and with it.
 var floors = [2]float32{float32(math.Inf(-1)), 0}
-
-// rowDots takes one row. A product commutes, so the columns can fill the kernel's four rows.
-func rowDots(c []float32, a, b, first *float32, depth, bCol int, beta float32, relu int) {
-	dots(&dotsArgs{&c[0], b, a, first, len(c), 1, depth, 1, bCol, 0, 1, beta, floors[relu]})
-}

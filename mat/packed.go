@@ -98,10 +98,8 @@ func (p *Packed) Mul(dst, x Matrix) {
 		p.panicShapes(dst.Rows, dst.Cols, x.Rows, x.Cols)
 	}
 	dst.mustNotOverlap(&x)
-	if x.Rows == 1 || x.Rows <= starvedRows() && p.term == termHalves {
-		for i := range x.Rows {
-			p.MulRow(dst.Row(i), x.Row(i))
-		}
+	if x.Rows == 1 {
+		p.MulRow(dst.Row(0), x.Row(0))
 		return
 	}
 	p.mul(&dst, &x)
@@ -151,7 +149,11 @@ func (p *Packed) sweep(dst, x []float32, words *uint64) {
 // mulOtherRow is MulRow where the row kernel does not serve.
 func (p *Packed) mulOtherRow(dst, x []float32) {
 	if p.cols > 0 && narrow(p.cols, p.rows) && p.rows <= narrowSpan {
-		rowDots(dst, &x[0], &p.panels[0], &p.bias[0], p.rows, padded(p.rows), 1, p.relu)
+		var d dotsArgs
+		d.c, d.a, d.b, d.first = &dst[0], &x[0], &p.panels[0], &p.bias[0]
+		d.rows, d.cols, d.depth, d.height = 1, p.cols, p.rows, 1
+		d.bCol, d.firstCol, d.beta, d.floor = padded(p.rows), 1, 1, floors[p.relu]
+		dots(&d)
 	} else {
 		p.mul(&Matrix{1, p.cols, dst, p.cols}, &Matrix{1, p.rows, x, p.rows})
 	}

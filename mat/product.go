@@ -48,6 +48,8 @@ func (p *product) run() {
 		}
 	case p.narrow:
 		p.runNarrow()
+	case p.aRow == 1 && p.worthSwapping():
+		p.runSwapped()
 	case p.skipZeros && p.worthSkipping():
 		p.runSparse()
 	case small && p.cols <= panelWidth():
@@ -150,7 +152,11 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 			copyPanels(&copyArgs{aBlock, t.a, depth, rows, packedRows, p.aStep, panel})
 			t.a, t.aStep = aBlock, packedRows
 		}
-		for j := j0; j < j0+cols; j += panel {
+		j := j0
+		if rows == 1 && bBlock == nil && !p.packed && t.aStep == 1 && t.start != startScaled {
+			j += t.sweepRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j:], p.bias[min(j, len(p.bias)):])
+		}
+		for ; j < j0+cols; j += panel {
 			t.rows, t.cols = rows, min(panel, j0+cols-j)
 			t.height = tileHeight(t.cols)
 			t.c = p.c[i*p.cRow+j:]
@@ -162,10 +168,6 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 				t.b, t.bStep = bBlock[(j-j0)*depth:], padded(t.cols)
 			case p.packed:
 				t.b, t.bStep = p.b[j*p.depth+l0*padded(t.cols):], padded(t.cols)
-			case t.rows == 1 && j+sweepWidth() <= j0+cols && t.aStep == 1 && t.start != startScaled:
-				t.wideRow(p.b[l0*p.bStep+j:])
-				j += sweepWidth() - panel
-				continue
 			default:
 				t.b, t.term = p.b[l0*p.bStep+j:], inPlaceTerm(t.cols)
 			}
@@ -174,18 +176,22 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 	}
 }
 
-// wideRow takes one row through a whole sweep of b, where a tile would have too few chains.
-func (t *tileArgs) wideRow(b []float32) {
-	first := t.c
-	switch t.start {
-	case startZero:
-		first = zeros[:]
-	case startBias:
-		first = t.bias
+// sweepRow takes one row, whose tiles would have too few chains, through whole
+// sweeps of b in place. It returns the columns that it has done.
+func (t *tileArgs) sweepRow(c, b, bias []float32) (done int) {
+	r := rowArgs{depth: t.depth, bStep: t.bStep, bGroup: group, farStep: t.bStep, relu: t.relu}
+	for width := sweepWidth(); done+width <= len(c); done += width {
+		first := &c[done]
+		switch t.start {
+		case startZero:
+			first = &zeros[0]
+		case startBias:
+			first = &bias[done]
+		}
+		r.b, r.far = &b[done], &b[done+width/2]
+		row(&r, &c[done], &t.a[0], first, nil, width)
 	}
-	r := sweepInPlace(b, t.bStep, sweepWidth(), t.depth)
-	r.relu = t.relu
-	row(&r, &t.c[0], &t.a[0], &first[0], nil, sweepWidth())
+	return done
 }
 
 func padded(cols int) int { return (cols + group - 1) &^ (group - 1) }
@@ -217,10 +223,10 @@ func pack(dst, src []float32, depth, cols, step, col int) {
 
 // transposeAny transposes up to a panel's rows of any length.
 func transposeAny(dst, src []float32, rows, cols, dstRow, srcRow int) {
-	const side, most = 8, 512
+	const most = 512
 	for j := 0; j < cols; j += most {
 		args := copyArgs{dst: dst[j*dstRow:], src: src[j:], rows: rows, cols: min(most, cols-j), dstRow: dstRow, srcRow: srcRow}
-		if min(args.rows, args.cols) < side {
+		if args.rows < pieceRows() || args.cols < pieceCols {
 			transposeGo(&args)
 		} else {
 			transpose(&args)

@@ -24,11 +24,6 @@ type rowArgs struct {
 	cRow, aRow, firstRow int
 }
 
-// sweepInPlace returns a sweep of a row-major b.
-func sweepInPlace(b []float32, stride, width, depth int) rowArgs {
-	return rowArgs{b: &b[0], far: &b[min(rowWidth, width-1)], depth: depth, bStep: stride, bGroup: group, farStep: stride}
-}
-
 // sweepOfPanels returns a sweep of depth steps, from l on, of panels that have height steps and in all width columns.
 func sweepOfPanels(panels []float32, height, width, l, depth int) rowArgs {
 	near := min(width, panelWidth())

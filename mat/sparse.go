@@ -96,7 +96,8 @@ func (p *product) sweepRows(j, cols int, s *sparseBlock) {
 		case p.packed:
 			r = sweepOfPanels(p.b[j*p.depth:], p.depth, width, l, steps)
 		case p.bCol == 1 && p.bStep == width && cols == width:
-			r = sweepInPlace(p.b[l*width+j:], width, width, steps)
+			r.b, r.far = &p.b[l*width+j], &p.b[l*width+j+min(rowWidth, width-1)]
+			r.depth, r.bStep, r.bGroup, r.farStep = steps, width, group, width
 		default:
 			pack(s.b, p.b[l*p.bStep+j*p.bCol:], steps, cols, p.bStep, p.bCol)
 			r = sweepOfPanels(s.b, steps, width, 0, steps)

@@ -22,13 +22,15 @@ const (
 	// With up to streamRows rows, a b that is not packed is read streamDepth rows
 	// at a time: few enough for the hardware to prefetch each as a stream.
 	streamRows, streamDepth = 4, 16
+	// The transpose kernel takes no fewer than pieceRows() by pieceCols.
+	pieceCols = 4
 	// workerShare is the least multiply-adds that are worth starting a goroutine for.
 	workerShare = 1 << 21
 )
 
 // These choose the order of a sum, so they must not depend on the CPU.
 const (
-	narrowCols = 8
+	narrowCols = 12
 	narrowSpan = 4096 // steps of a narrow sum between two roundings to dst
 	// smallWeights stay in any L1.
 	smallWeights = 4096
@@ -42,7 +44,7 @@ func inHalves(cols, depth int) bool {
 
 // narrow reports whether a product has so few columns, for its depth, that it
 // pays to vectorise along each sum and fold the lanes at the end.
-func narrow(cols, depth int) bool { return cols <= narrowCols && depth >= 4*cols*(cols+2) }
+func narrow(cols, depth int) bool { return cols <= narrowCols && depth >= 12*cols }
 
 // Where the CPU does not say, assume a small board's 32 KiB and its share of L2.
 var (
@@ -73,6 +75,8 @@ func sweepWidth() int {
 	return rowWidth
 }
 
+func pieceRows() int { return min(isa.Active.Lanes(), 8) }
+
 // tileHeight returns the most rows whose sums fit in registers.
 func tileHeight(cols int) int {
 	switch {
@@ -82,6 +86,14 @@ func tileHeight(cols int) int {
 		return 6
 	}
 	return 8
+}
+
+// dotsHeight is tileHeight for the dots kernel.
+func dotsHeight(cols int) int {
+	if isa.Active == isa.AVX2 && cols > 2 {
+		return 2
+	}
+	return 4
 }
 
 // blockDepth returns how much of a sum is taken between a load and a store of

@@ -44,6 +44,7 @@
 #define RETURN                 VZEROUPPER; RET
 
 #define V_LOAD(off, base, d)   VMOVUPS (off)(base), d
+#define V_LOAD_THEN_SKIP(bytes, base, d) VMOVUPS (base), d; ADDQ $(bytes), base
 #define V_STORE(x, off, base)  VMOVUPS x, (off)(base)
 #define V_SPLAT(off, base, d)  VBROADCASTSS (off)(base), d
 #define V_STORE_FIRST(base)    VMOVSS X0, (base) // lane 0 of Q0
@@ -81,6 +82,11 @@
 #define V_LOAD_SCALAR(address, d) VBROADCASTSS address, d
 #define V_LOAD_SCALAR_AT(base, i, d) VBROADCASTSS (base)(i*4), d
 #define V_FMA_SCALAR(s, x, d)     VFMADD231PS s, x, d
+
+// A quarter is four lanes. In each, V_ADD_PAIRS makes d = {d0+d1, d2+d3, x0+x1, x2+x3}.
+#define V_ADD_PAIRS(x, d, t)         VSHUFPS $0x88, x, d, t; VSHUFPS $0xdd, x, d, d; VADDPS t, d, d
+#define V_LOAD_QUARTER(off, base, d) BY_ISA(VBROADCASTF128, VBROADCASTF32X4, _) (off)(base), d
+#define V_STORE_QUARTER(base)        VMOVUPS X0, (base) // the first of Q0
 
 #define CMP_NE $0x04 // or unordered
 #define CMP_LT $0x11

@@ -2,6 +2,7 @@
 
 #include "../internal/isa/amd64.h"
 
+#define ISA_AVX2
 #define BY_ISA(avx2, avx512, neon) avx2
 #define LANES 8
 #define LOG_LANES 3

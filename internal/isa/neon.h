@@ -78,6 +78,7 @@
 // Go's assembler lacks most of these, and cannot take the others' registers by number.
 #define ENCODE(opcode, m, n, d) WORD $((opcode) | (m)<<16 | (n)<<5 | (d))
 #define FADD_4S(m, n, d)        ENCODE(0x4e20d400, m, n, d)
+#define FADDP_4S(m, n, d)       ENCODE(0x6e20d400, m, n, d)
 #define FSUB_4S(m, n, d)        ENCODE(0x4ea0d400, m, n, d)
 #define FMUL_4S(m, n, d)        ENCODE(0x6e20dc00, m, n, d)
 #define FDIV_4S(m, n, d)        ENCODE(0x6e20fc00, m, n, d)
@@ -139,6 +140,7 @@
 #define RETURN                 RET
 
 #define V_LOAD(off, base, d)   FMOVQ (off)(base), F(d)
+#define V_LOAD_THEN_SKIP(bytes, base, d) FMOVQ.P (bytes)(base), F(d)
 #define V_STORE(x, off, base)  FMOVQ F(x), (off)(base)
 #define V_SPLAT(off, base, d)  ADD $(off), base, R16; VLD1R (R16), [V(d).S4]
 #define V_STORE_FIRST(base)    FMOVS F0, (base)
@@ -174,6 +176,10 @@
 #define V_LOAD_SCALAR(address, d) FMOVS address, F(d)
 #define V_LOAD_SCALAR_AT(base, i, d) FMOVS (base)(i<<2), F(d)
 #define V_FMA_SCALAR(s, x, d)     FMLA_LANE(s, 0, x, d)
+
+#define V_ADD_PAIRS(x, d, t)         FADDP_4S(x, d, d)
+#define V_LOAD_QUARTER(off, base, d) V_LOAD(off, base, d)
+#define V_STORE_QUARTER(base)        V_STORE(Q0, 0, base)
 
 #define V_CONSTANT(i, d) FMOVQ ((i)*32)(G12), F(d)
 #define V_CONSTANTS \

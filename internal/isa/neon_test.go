@@ -13,6 +13,7 @@ import (
 // encodings pairs uses of the macros that compute an instruction with Go's own
 // disassembly of it. Registers are chosen to set high and low bits of each field.
 var encodings = [][2]string{
+	{"FADDP_4S(17, 30, 5)", "VFADDP V17.S4, V30.S4, V5.S4"},
 	{"FADD_4S(17, 30, 5)", "FADD V17.S4, V30.S4, V5.S4"},
 	{"LDR_Q_INDEXED(17, 30, 5)", "FMOVQ (R30)(R17), F5"},
 	{"FSUB_4S(17, 30, 5)", "FSUB V17.S4, V30.S4, V5.S4"},

@@ -1,0 +1,55 @@
+package mat
+
+import (
+	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/mem"
+)
+
+// worthSwapping reports whether a product whose a is transposed is faster as
+// dstᵀ = bᵀ·aᵀ, where its rows fill the lanes that few columns leave empty. The bits are the same.
+func (p *product) worthSwapping() bool {
+	if p.cols >= 2*group || p.depth == 1 || p.packed || p.term == termSquare || isa.Active == isa.Go {
+		return false
+	}
+	// Roughly, a cycle takes two vector FMAs, or moves one value to its transposed place.
+	lanes, rows, depth := isa.Active.Lanes(), min(p.rows, maxBlockCols), min(p.depth, rowDepth)
+	moves := p.cols
+	if p.cRow == p.cols && p.start == startZero {
+		moves = 2
+	}
+	direct := rows * ((p.cols + lanes - 1) &^ (lanes - 1)) * depth
+	swapped := p.cols*((rows+lanes-1)&^(lanes-1))*depth + 2*lanes*(2*rows*moves+256)
+	if p.bCol != 1 && p.cols < pieceRows() {
+		direct += 2 * lanes * p.cols * depth
+	}
+	return swapped < direct
+}
+
+func (p *product) runSwapped() {
+	loan := scratch.Borrow()
+	stride := padded(min(p.rows, maxBlockCols)) | mem.Line
+	sums := loan.Value.reserve(max(p.cols, pieceRows()) * stride)
+	for i := 0; i < p.rows; i += maxBlockCols {
+		var q product
+		q.c, q.a, q.b = sums, p.b, p.a[i:]
+		q.rows, q.cols, q.depth = p.cols, min(maxBlockCols, p.rows-i), p.depth
+		q.cRow, q.aRow, q.aStep, q.bStep, q.bCol = stride, p.bCol, p.bStep, p.aStep, 1
+		q.start, q.beta, q.relu = p.start, p.beta, p.relu
+		switch p.start {
+		case startBias:
+			q.start = startDst
+			transposeGo(&copyArgs{dst: sums, src: p.bias, rows: q.cols, cols: p.cols, dstRow: stride})
+		case startDst, startScaled:
+			transposeGo(&copyArgs{dst: sums, src: p.c[i*p.cRow:], rows: q.cols, cols: p.cols, dstRow: stride, srcRow: p.cRow})
+		}
+		q.runBlocks()
+		// With no gaps in dst, the kernel may write too much of a row, since the next covers it.
+		done := 0
+		if p.cols < pieceRows() && p.cRow == p.cols && q.cols > 2*pieceRows() {
+			done = q.cols - (pieceRows()-1)/p.cols
+			transposeAny(p.c[i*p.cRow:], sums, pieceRows(), done, p.cRow, stride)
+		}
+		transposeAny(p.c[(i+done)*p.cRow:], sums[done:], p.cols, q.cols-done, p.cRow, stride)
+	}
+	loan.Return()
+}
