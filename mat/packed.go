@@ -128,18 +128,21 @@ func (p *Packed) MulRow(dst, x []float32) {
 		panic(overlapMessage)
 	}
 	switch {
-	case len(p.sweeps) == 0:
-		p.mulOtherRow(dst[:p.cols], x)
-	case p.skipZeros:
-		var words [rowDepth / 64]uint64
-		nonzeros(&nonzerosArgs{&words[0], &x[0], 1, len(x), 0})
-		p.sweep(dst, x, &words[0])
+	case len(p.sweeps) == 1 && !p.skipZeros: // a small layer, which notices any overhead
+		row(&p.sweeps[0].rowArgs, &dst[0], &x[0], &p.bias[0], nil, len(dst))
+	case len(p.sweeps) > 0:
+		p.sweepRow(dst, x)
 	default:
-		p.sweep(dst, x, nil)
+		p.mulOtherRow(dst[:p.cols], x)
 	}
 }
 
-func (p *Packed) sweep(dst, x []float32, words *uint64) {
+func (p *Packed) sweepRow(dst, x []float32) {
+	var words *uint64
+	if p.skipZeros {
+		words = &new([rowDepth / 64]uint64)[0]
+		nonzeros(&nonzerosArgs{words, &x[0], 1, len(x), 0})
+	}
 	for i := range p.sweeps {
 		r := &p.sweeps[i]
 		row(&r.rowArgs, &dst[r.first], &x[0], &p.bias[r.first], words, min(r.width, len(dst)-r.first))

@@ -144,7 +144,7 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 	if bBlock != nil {
 		pack(bBlock, p.b[l0*p.bStep+j0*p.bCol:], depth, cols, p.bStep, p.bCol)
 	}
-	height := blockHeight(depth, cols)
+	height := blockHeight(depth, p.cols)
 	for i := 0; i < p.rows; i += height {
 		rows := min(height, p.rows-i)
 		t.a = p.a[i*p.aRow+l0*p.aStep:]

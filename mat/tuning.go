@@ -108,8 +108,11 @@ func blockDepth() int {
 // blockHeight returns the rows that go through each panel in turn. Short sums
 // are bound by the writing of dst, which is fastest along a few rows at a time.
 func blockHeight(depth, cols int) int {
-	if depth <= 32 && cols > 4*rowWidth {
+	switch {
+	case depth <= 32 && cols > 4*rowWidth:
 		return blockRows / 8
+	case depth <= 64 && cols <= panelWidth(): // one panel, so only the length of a call matters
+		return 8 * blockRows
 	}
 	return blockRows
 }

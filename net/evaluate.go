@@ -98,7 +98,7 @@ func (m *Model) evaluate(p *program, o *objective, data examples, workers *team.
 		own := scores[worker*blockRows:][:len(rows)]
 
 		gather(x, data.x, rows)
-		runBlock(ops, mat.View(len(rows), o.width, outputs), mat.View(len(rows), p.inputs, x), loan.Value[:size])
+		runBlock(ops, len(rows), o.width, strided{outputs, o.width}, strided{x, p.inputs}, loan.Value[:size])
 		o.loadTargets(targets, own, data.y, rows)
 		o.score(own, outputs, targets, work)
 		tallies[block].add(own)

@@ -1,6 +1,7 @@
 package net
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -39,27 +40,28 @@ func (m *Model) Predict(dst, row []float32) error {
 // PredictBatch sets each row of dst to what Predict gives for that row of x.
 func (m *Model) PredictBatch(dst, x mat.Matrix) error {
 	p := m.current()
-	if err := checkMatrices("dst", dst, "x", x); err != nil {
-		return err
+	if dst.Cols != p.outputs || x.Cols != p.inputs || dst.Rows != x.Rows || p.untrained != nil || !valid(&dst) || !valid(&x) {
+		return cmp.Or(checkMatrices("dst", dst, "x", x), p.misfit(dst.Cols, x.Cols))
 	}
-	if err := p.misfit(dst.Cols, x.Cols); err != nil {
-		return err
-	}
-	if dst.Overlaps(x) {
+	if mem.Overlap(dst.Data, x.Data) && dst.Overlaps(x) {
 		return errOverlap
 	}
 	if x.Rows == 1 {
-		return m.Predict(dst.Row(0), x.Row(0))
+		return m.Predict(dst.Data[:dst.Cols], x.Data[:x.Cols])
 	}
-	size := p.blockScratch(x.Rows)
-	loan := m.borrow(size)
-	for i := 0; i < x.Rows; i += p.blockRows {
-		end := min(i+p.blockRows, x.Rows)
-		runBlock(p.ops, dst.Slice(i, end, 0, dst.Cols), x.Slice(i, end, 0, x.Cols), loan.Value[:size])
+	const stackFloats = 16 * mem.Line
+	if size := p.blockScratch(x.Rows); size <= stackFloats {
+		var scratch [stackFloats + mem.Line]float32
+		p.runBatch(&dst, &x, mem.Align(scratch[:])[:size])
+	} else {
+		loan := m.borrow(size)
+		p.runBatch(&dst, &x, loan.Value[:size])
+		loan.Return()
 	}
-	loan.Return()
 	return nil
 }
+
+func valid(m *mat.Matrix) bool { return mem.Holds(len(m.Data), m.Rows, m.Cols, m.Stride) }
 
 // Classify returns the class of a row: ClassOf its outputs. Like Predict, it allocates nothing.
 func (m *Model) Classify(row []float32) (int, error) {

@@ -139,41 +139,54 @@ func (p *program) rowScratch() int { return 3 * p.widest }
 // blockScratch is the scratch that runBlock needs for a batch of that many rows.
 func (p *program) blockScratch(rows int) int { return 2 * p.widest * min(rows, p.blockRows) }
 
+func (p *program) runBatch(dst, x *mat.Matrix, scratch []float32) {
+	if x.Rows == 2 && p.widest <= 4*mem.Line { // tiles would cost more to set up
+		p.runRow(dst.Data[:dst.Cols], x.Data[:x.Cols], scratch)
+		p.runRow(dst.Data[dst.Stride:][:dst.Cols], x.Data[x.Stride:][:x.Cols], scratch)
+		return
+	}
+	for i := 0; i < x.Rows; i += p.blockRows {
+		runBlock(p.ops, min(p.blockRows, x.Rows-i), p.outputs, strided{dst.Data[i*dst.Stride:], dst.Stride}, strided{x.Data[i*x.Stride:], x.Stride}, scratch)
+	}
+}
+
+// strided is rows of values. Unlike a mat.Matrix, it is small enough for the compiler to keep in registers.
+type strided struct {
+	values []float32
+	stride int
+}
+
 // runBlock takes up to blockRows rows through some ops. It leaves the result in dst,
 // which must not be part of scratch.
-func runBlock(ops []op, dst, x mat.Matrix, scratch []float32) {
-	rows := x.Rows
+func runBlock(ops []op, rows, outputs int, dst, x strided, scratch []float32) {
 	this, other := scratch[:len(scratch)/2], scratch[len(scratch)/2:]
 	for i := range ops {
-		o := &ops[i]
-		var y mat.Matrix
+		o, y := &ops[i], x
 		switch {
-		case i == len(ops)-1 && dst.Stride == dst.Cols:
+		case i == len(ops)-1 && dst.stride == outputs:
 			y = dst
-		case i > 0 && o.dense == nil && o.Kind != step.Pick:
-			y = x
-		default:
-			y = mat.Matrix{Rows: rows, Cols: o.outputs, Data: this, Stride: o.outputs}
-			this, other = other, this
+		case i == 0 || o.dense != nil || o.Kind == step.Pick:
+			y, this, other = strided{this, o.outputs}, other, this
 		}
+		values := y.values[:rows*o.outputs]
 		switch {
 		case o.dense != nil:
-			o.dense.Mul(y, x)
-			if values := y.Data[:rows*y.Cols]; o.then.Func != step.Linear {
-				activate(o.then, values, values, y.Cols)
+			o.dense.Mul(mat.Matrix{Rows: rows, Cols: o.outputs, Data: values, Stride: o.outputs}, mat.Matrix{Rows: rows, Cols: o.inputs, Data: x.values, Stride: x.stride})
+			if o.then.Func != step.Linear {
+				activate(o.then, values, values, o.outputs)
 			}
-		case x.Stride == x.Cols:
-			forward(o.Step, y.Data[:rows*y.Cols], x.Data[:rows*x.Cols], x.Cols)
+		case x.stride == o.inputs:
+			forward(o.Step, values, x.values[:rows*o.inputs], o.inputs)
 		default:
 			for r := range rows {
-				forward(o.Step, y.Row(r), x.Row(r), x.Cols)
+				forward(o.Step, values[r*o.outputs:][:o.outputs], x.values[r*x.stride:][:o.inputs], o.inputs)
 			}
 		}
 		x = y
 	}
-	if &x.Data[0] != &dst.Data[0] {
+	if &x.values[0] != &dst.values[0] {
 		for r := range rows {
-			copy(dst.Row(r), x.Row(r))
+			copy(dst.values[r*dst.stride:], x.values[r*x.stride:][:outputs])
 		}
 	}
 }
