@@ -25,19 +25,29 @@ const (
 	termSquare
 )
 
+// The kernel uses up rows and, if more is not 0, that and c, b and bias.
 type tileArgs struct {
 	c, a, b, bias             []float32
-	rows, cols, depth         int // the kernel uses rows up
+	rows, cols, depth         int
 	cRow, aRow, aStep, bStep  int
 	height, start, term, relu int
+	more, bPanel, allRows     int
 	beta                      float32
-	//lint:ignore U1000 the kernel keeps an address here
-	spill uintptr
+
+	//lint:ignore U1000 the kernel keeps here where the earlier halves wait, and how many steps the later take, or -1 during those
+	spill, later uintptr
 }
 
-// tileGo takes three rows by two columns: with more, amd64 runs out of registers.
-// Where rows or columns run out, the last is taken again.
 func tileGo(t *tileArgs) {
+	for panelGo(t); t.more > 0; t.more-- {
+		t.c, t.b, t.bias = t.c[t.cols:], t.b[t.bPanel:], t.bias[min(t.cols, len(t.bias)):]
+		panelGo(t)
+	}
+}
+
+// panelGo takes three rows by two columns: with more, amd64 runs out of registers.
+// Where rows or columns run out, the last is taken again.
+func panelGo(t *tileArgs) {
 	for i := 0; i < t.rows; i += 3 {
 		i1, i2 := min(i+1, t.rows-1), min(i+2, t.rows-1)
 		c0, c1, c2 := t.c[i*t.cRow:][:t.cols], t.c[i1*t.cRow:][:t.cols], t.c[i2*t.cRow:][:t.cols]

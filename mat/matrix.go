@@ -31,11 +31,10 @@ func New(rows, cols int) Matrix {
 
 // View returns data, which must hold exactly rows×cols values, as a matrix.
 func View(rows, cols int, data []float32) Matrix {
-	m := Matrix{rows, cols, data, cols}
-	if !m.valid() || len(data) != rows*cols {
+	if !mem.HoldsExactly(len(data), rows, cols) {
 		panic(fmt.Sprintf("mat: cannot view %d values as a %d×%d matrix", len(data), rows, cols))
 	}
-	return m
+	return Matrix{rows, cols, data, cols}
 }
 
 // Row returns row i, sharing its memory.

@@ -102,14 +102,29 @@ func (p *Packed) Mul(dst, x Matrix) {
 		p.MulRow(dst.Row(0), x.Row(0))
 		return
 	}
-	p.mul(&dst, &x)
+	p.mul(dst.Data, x.Data, dst.Stride, x.Rows, x.Stride)
 }
 
-func (p *Packed) mul(dst, x *Matrix) {
+// MulRows is Mul for so many rows with no gaps between them. It is cheaper to call, which small products notice.
+func (p *Packed) MulRows(dst, x []float32, rows int) {
+	if !mem.HoldsExactly(len(dst), rows, p.cols) || !mem.HoldsExactly(len(x), rows, p.rows) {
+		panic(fmt.Sprintf("mat: %d and %d values are not %d rows of %d and of %d", len(dst), len(x), rows, p.cols, p.rows))
+	}
+	if mem.Overlap(dst, x) {
+		panic(overlapMessage)
+	}
+	if rows == 1 {
+		p.MulRow(dst, x)
+		return
+	}
+	p.mul(dst, x, p.cols, rows, p.rows)
+}
+
+func (p *Packed) mul(dst, x []float32, dstRow, rows, xRow int) {
 	var q product
-	q.c, q.a, q.b, q.bias = dst.Data, x.Data, p.panels, p.bias
-	q.rows, q.cols, q.depth = x.Rows, p.cols, p.rows
-	q.cRow, q.aRow, q.aStep = dst.Stride, x.Stride, 1
+	q.c, q.a, q.b, q.bias = dst, x, p.panels, p.bias
+	q.rows, q.cols, q.depth = rows, p.cols, p.rows
+	q.cRow, q.aRow, q.aStep = dstRow, xRow, 1
 	q.start, q.term, q.relu, q.packed, q.skipZeros = startBias, p.term, p.relu, true, p.skipZeros
 	q.bStep, q.bCol = padded(p.cols), 1
 	if narrow(p.cols, p.rows) {
@@ -158,7 +173,7 @@ func (p *Packed) mulOtherRow(dst, x []float32) {
 		d.bCol, d.firstCol, d.beta, d.floor = padded(p.rows), 1, 1, floors[p.relu]
 		dots(&d)
 	} else {
-		p.mul(&Matrix{1, p.cols, dst, p.cols}, &Matrix{1, p.rows, x, p.rows})
+		p.mul(dst, x, p.cols, 1, p.rows)
 	}
 }
 

@@ -1,6 +1,8 @@
 package mat
 
 import (
+	"math/bits"
+
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
 )
@@ -133,8 +135,9 @@ const packedRows = blockRows + group
 // It copies a and b first into whichever of aBlock and bBlock is given.
 func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 	panel := panelWidth()
-	t := p.tileArgs
-	t.depth = depth
+	var t tileArgs // filled a field at a time, since a copy would wait for the stores that made p
+	t.depth, t.cRow, t.aRow, t.aStep, t.bStep = depth, p.cRow, p.aRow, p.aStep, p.bStep
+	t.start, t.term, t.relu, t.beta = p.start, p.term, p.relu, p.beta
 	if l0 > 0 {
 		t.start = startDst
 	}
@@ -156,8 +159,9 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 		if rows == 1 && bBlock == nil && !p.packed && t.aStep == 1 && t.start != startScaled {
 			j += t.sweepRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j:], p.bias[min(j, len(p.bias)):])
 		}
-		for ; j < j0+cols; j += panel {
-			t.rows, t.cols = rows, min(panel, j0+cols-j)
+		for j < j0+cols {
+			t.rows, t.allRows, t.cols = rows, rows, min(panel, j0+cols-j)
+			t.more = min(max((j0+cols-j)>>bits.TrailingZeros(uint(panel)), 1), panelsPerCall(rows*depth)) - 1
 			t.height = tileHeight(t.cols)
 			t.c = p.c[i*p.cRow+j:]
 			if t.start == startBias {
@@ -165,12 +169,13 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 			}
 			switch {
 			case bBlock != nil:
-				t.b, t.bStep = bBlock[(j-j0)*depth:], padded(t.cols)
+				t.b, t.bStep, t.bPanel = bBlock[(j-j0)*depth:], padded(t.cols), panel*depth
 			case p.packed:
-				t.b, t.bStep = p.b[j*p.depth+l0*padded(t.cols):], padded(t.cols)
+				t.b, t.bStep, t.bPanel = p.b[j*p.depth+l0*padded(t.cols):], padded(t.cols), panel*p.depth
 			default:
-				t.b, t.term = p.b[l0*p.bStep+j:], inPlaceTerm(t.cols)
+				t.b, t.term, t.bPanel = p.b[l0*p.bStep+j:], inPlaceTerm(t.cols), panel
 			}
+			j += (1 + t.more) * panel
 			tile(&t)
 		}
 	}

@@ -122,14 +122,12 @@ tail: \
 done: \
 	NEXT_ROW
 
-#define ADVANCE_ARG(field, stride, d) \
-	BYTES(stride, INDEX); I_MOVE(field(ARGS), d); I_ADD(INDEX, d); I_MOVE(d, field(ARGS))
 TEXT nextRow<>(SB), NOSPLIT, $0
 	I_SUB($1, BITS)
 	I_MOVE(BITS, rowArgs_more(ARGS))
-	ADVANCE_ARG(rowArgs_c, rowArgs_cRow, ROW_C)
-	ADVANCE_ARG(rowArgs_a, rowArgs_aRow, ROW_A)
-	ADVANCE_ARG(rowArgs_first, rowArgs_firstRow, ROW_AT)
+	ADVANCE_ARG(rowArgs_c, rowArgs_cRow, ROW_C, INDEX)
+	ADVANCE_ARG(rowArgs_a, rowArgs_aRow, ROW_A, INDEX)
+	ADVANCE_ARG(rowArgs_first, rowArgs_firstRow, ROW_AT, INDEX)
 	I_MOVE(rowArgs_cols(ARGS), COLS)
 	JMP row<>(SB)
 

@@ -5,7 +5,8 @@
 // or, for distances, start + Σ (a[…] - b[…])². Each sum is one chain in order
 // of l or, for termHalves, two: the later floor(depth/2) steps start from zero
 // and are added at the end. depth and rows are at least 1. The panel is 1 to 4
-// vectors wide (2 on AVX2), of which the last may be a tail.
+// vectors wide (2 on AVX2), of which the last may be a tail. More panels of the
+// same width may follow, each bPanel further on in b.
 //
 // Rows are taken a tile at a time, and each shape of tile is its own function.
 // The registers, and the order of a step's instructions, are in tile_*.h.
@@ -74,6 +75,9 @@
 #define SPILL_ROW(VECS, row, a, s)    VECS(SPILL, SPILL, row, FLAG); I_ADD($(4*VECTOR), FLAG)
 #define JOIN_ROW(VECS, row, a, s)     VECS(JOIN, JOIN, row, FLAG); I_ADD($(4*VECTOR), FLAG)
 
+// ADVANCE_ARG moves an address in the arguments on by a count of floats there, and leaves it in d.
+#define ADVANCE_ARG(field, floats, d, t) I_MOVE(floats(ARGS), t); I_MOVE(field(ARGS), d); I_INDEX4(d, t, d); I_MOVE(d, field(ARGS))
+
 // STEPS is the inner loop. STEP loads a row of b, takes it into every sum, and moves A and B on.
 #define STEPS(label, STEP, ROWS, VECS, GET_LAST) \
 label: \
@@ -106,7 +110,10 @@ started: \
 	I_MOVE(tileArgs_depth(ARGS), DEPTH) \
 	IF_NE(A, $const_termProduct, otherTerms) \
 	I_MOVE(ATILE, A) \
-	PRODUCTS(productStep, productQuad, productDone, ROWS, VECS) \
+products: \
+	PRODUCTS(ROWS, VECS) \
+	I_MOVE(tileArgs_later(ARGS), DEPTH) \
+	IF_NE(DEPTH, $0, halfDone) \
 summed: \
 	I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_ADD(FLAG, ATILE) \
 	I_MOVE(tileArgs_relu(ARGS), FLAG) \
@@ -148,13 +155,17 @@ squares: \
 	STEPS(squareStep, SQUARE_STEP, ROWS, VECS, GET) \
 	JMP summed \
 halves: \
+	I_MOVE(DEPTH, A); I_SHR(1, A); I_SUB(A, DEPTH); I_MOVE(A, tileArgs_later(ARGS)) \
 	I_MOVE(ATILE, A) \
-	I_ADD($1, DEPTH); I_SHR(1, DEPTH) \
-	PRODUCTS(earlyStep, earlyQuad, earlyDone, ROWS, VECS) \
+	JMP products \
+halfDone: \
+	IF_LT(DEPTH, $0, join) \
 	I_MOVE(tileArgs_spill(ARGS), FLAG) \
 	ROWS(SPILL_ROW, VECS) \
-	I_MOVE(tileArgs_depth(ARGS), DEPTH); I_SHR(1, DEPTH) \
-	PRODUCTS(lateStep, lateQuad, lateDone, ROWS, VECS) \
+	I_MOVE(tileArgs_later(ARGS), DEPTH); I_SET(-1, tileArgs_later(ARGS)) \
+	JMP products \
+join: \
+	I_SET(0, tileArgs_later(ARGS)) \
 	I_MOVE(tileArgs_spill(ARGS), FLAG) \
 	ROWS(JOIN_ROW, VECS) \
 	JMP summed
@@ -183,7 +194,20 @@ TEXT tile<>(SB), NOSPLIT, $0
 TEXT nextTile<>(SB), NOSPLIT, $0
 	I_MOVE(tileArgs_rows(ARGS), REST)
 	IF_NE(REST, $0, more)
+	I_MOVE(tileArgs_more(ARGS), REST)
+	IF_NE(REST, $0, nextPanel)
 	RETURN
+nextPanel:
+	I_SUB($1, REST)
+	I_MOVE(REST, tileArgs_more(ARGS))
+	I_MOVE(tileArgs_a(ARGS), ATILE)
+	ADVANCE_ARG(tileArgs_c, tileArgs_cols, CTILE, SHAPE)
+	ADVANCE_ARG(tileArgs_b, tileArgs_bPanel, REST, SHAPE)
+	I_MOVE(tileArgs_start(ARGS), REST)
+	IF_NE(REST, $const_startBias, allRows)
+	ADVANCE_ARG(tileArgs_bias, tileArgs_cols, REST, SHAPE)
+allRows:
+	I_MOVE(tileArgs_allRows(ARGS), REST)
 more:
 	I_MOVE(tileArgs_height(ARGS), HEIGHT)
 	I_MOVE(REST, SHAPE)

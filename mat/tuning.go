@@ -117,6 +117,14 @@ func blockHeight(depth, cols int) int {
 	return blockRows
 }
 
+// panelsPerCall bounds the length of a call that takes so many values of a through each panel.
+func panelsPerCall(values int) int {
+	if values > 2048 {
+		return 1
+	}
+	return 16
+}
+
 // blockCols returns how many columns of b, at the given depth, fill half of L2.
 func blockCols(depth int) int {
 	return min(max(level2/2/depth/rowWidth, 1)*rowWidth, maxBlockCols)

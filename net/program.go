@@ -140,11 +140,6 @@ func (p *program) rowScratch() int { return 3 * p.widest }
 func (p *program) blockScratch(rows int) int { return 2 * p.widest * min(rows, p.blockRows) }
 
 func (p *program) runBatch(dst, x *mat.Matrix, scratch []float32) {
-	if x.Rows == 2 && p.widest <= 4*mem.Line { // tiles would cost more to set up
-		p.runRow(dst.Data[:dst.Cols], x.Data[:x.Cols], scratch)
-		p.runRow(dst.Data[dst.Stride:][:dst.Cols], x.Data[x.Stride:][:x.Cols], scratch)
-		return
-	}
 	for i := 0; i < x.Rows; i += p.blockRows {
 		runBlock(p.ops, min(p.blockRows, x.Rows-i), p.outputs, strided{dst.Data[i*dst.Stride:], dst.Stride}, strided{x.Data[i*x.Stride:], x.Stride}, scratch)
 	}
@@ -170,11 +165,10 @@ func runBlock(ops []op, rows, outputs int, dst, x strided, scratch []float32) {
 		}
 		values := y.values[:rows*o.outputs]
 		switch {
+		case o.dense != nil && x.stride == o.inputs:
+			o.dense.MulRows(values, x.values[:rows*o.inputs], rows)
 		case o.dense != nil:
-			o.dense.Mul(mat.Matrix{Rows: rows, Cols: o.outputs, Data: values, Stride: o.outputs}, mat.Matrix{Rows: rows, Cols: o.inputs, Data: x.values, Stride: x.stride})
-			if o.then.Func != step.Linear {
-				activate(o.then, values, values, o.outputs)
-			}
+			o.dense.Mul(mat.View(rows, o.outputs, values), mat.Matrix{Rows: rows, Cols: o.inputs, Data: x.values, Stride: x.stride})
 		case x.stride == o.inputs:
 			forward(o.Step, values, x.values[:rows*o.inputs], o.inputs)
 		default:
@@ -182,7 +176,9 @@ func runBlock(ops []op, rows, outputs int, dst, x strided, scratch []float32) {
 				forward(o.Step, values[r*o.outputs:][:o.outputs], x.values[r*x.stride:][:o.inputs], o.inputs)
 			}
 		}
-		x = y
+		if x = y; o.then.Func != step.Linear {
+			activate(o.then, values, values, o.outputs)
+		}
 	}
 	if &x.values[0] != &dst.values[0] {
 		for r := range rows {

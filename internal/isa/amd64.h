@@ -21,6 +21,7 @@
 
 // Integers and branches. a may be a register or $immediate.
 #define I_MOVE(from, to)       MOVQ from, to // either side may be memory
+#define I_SET(n, memory)       MOVQ $(n), memory
 #define I_LOAD32(off, base, d) MOVL (off)(base), d // unsigned
 #define I_STORE32(g, off, base) MOVL g, (off)(base)
 #define I_ADDRESS(symbol, d)   LEAQ symbol(SB), d

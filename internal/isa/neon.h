@@ -117,6 +117,7 @@
 #define FMLA_LANE(m, lane, n, d) ENCODE(0x4f801000 | ((lane)&1)<<21 | ((lane)>>1)<<11, m, n, d)
 
 #define I_MOVE(from, to)       MOVD from, to
+#define I_SET(n, memory)       MOVD $(n), R16; MOVD R16, memory
 #define I_LOAD32(off, base, d) MOVWU (off)(base), d
 #define I_STORE32(g, off, base) MOVW g, (off)(base)
 #define I_ADDRESS(symbol, d)   MOVD $symbol(SB), d

@@ -44,6 +44,12 @@ func Holds(length, rows, cols, stride int) bool {
 	return high == 0 && stride >= cols && length >= cols && lastRow <= uint(length-cols)
 }
 
+// HoldsExactly reports whether length is rows×cols.
+func HoldsExactly(length, rows, cols int) bool {
+	high, low := bits.Mul(uint(rows), uint(cols))
+	return rows|cols >= 0 && high == 0 && low == uint(length)
+}
+
 // Overlap reports whether a and b share an element.
 func Overlap(a, b []float32) bool {
 	return address(a) < address(b)+4*uintptr(len(b)) && address(b) < address(a)+4*uintptr(len(a)) &&

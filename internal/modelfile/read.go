@@ -23,7 +23,7 @@ type header struct {
 	kind     Kind
 	raw      []byte // as in the file, its length included
 	metadata map[string]string
-	entries  []entry
+	entries  []*entry // sorting pointers reuses code that the program already has
 }
 
 type entry struct {
@@ -141,7 +141,7 @@ func parseHeader(raw []byte) (header, error) {
 			s.object(func(key string) { h.metadata[key] = s.string() })
 			return
 		}
-		e := entry{name: name}
+		e := &entry{name: name}
 		s.object(func(key string) {
 			switch key {
 			case "dtype":
@@ -166,7 +166,7 @@ func parseHeader(raw []byte) (header, error) {
 	case h.kind != Network && h.kind != KMeans:
 		return header{}, fmt.Errorf("the file holds an unknown kind of model, %q", h.kind)
 	}
-	slices.SortFunc(h.entries, func(a, b entry) int { return slices.Compare(a.offsets, b.offsets) })
+	slices.SortFunc(h.entries, func(a, b *entry) int { return slices.Compare(a.offsets, b.offsets) })
 	return h, nil
 }
 
