@@ -30,7 +30,7 @@ KERNEL(const_opTanh, tanh)
 	USE_TABLE(·tanhConstants)
 #define FORMULA \
 	Load(SRC, T); And(ABS, T, T); AtMost(HIGH, T, X) \
-	Move(ROUNDER, T); Fma(LOG2E, X, T); Sub(ROUNDER, T, U); Fms(LN2_HIGH, U, X); Shl(23, T, T) \
+	POWER_OF_TWO(Fma); Fms(LN2_HIGH, U, X) \
 	Mul(X, X, U); Move(COTH2, W); Fma(COTH4, U, W) \
 	Move(COTH0, U); Fma(X, W, U); Move(COTH0, W); Fma(X, U, W) \
 	Sub(ONE, T, T); Move(X, U); Fma(T, W, U); Add(TWO, T, T); Fms(T, W, X); Div(X, U, U) \
@@ -76,21 +76,21 @@ KERNEL(const_opELU, elu)
 KERNEL(const_opSiLU, silu)
 	SIGMOID_CONSTANTS
 #define FORMULA \
-	SIGMOID; STORE_GATED
+	SIGMOID; GATED; Store(X, DST)
 #include "../internal/isa/map.h"
 	RETURN
 
 KERNEL(const_opGELU, gelu)
 	V_CONSTANTS
 #define FORMULA \
-	NORMAL_TAIL; Mul(W, X, X); MIRROR; STORE_GATED
+	NORMAL_TAIL; Mul(W, X, X); MIRROR; GATED; FLUSH; Store(X, DST)
 #include "../internal/isa/map.h"
 	RETURN
 
 KERNEL(const_opGELUTanh, geluTanh)
 	SIGMOID_CONSTANTS
 #define FORMULA \
-	CUBIC_GATE; STORE_GATED
+	CUBIC_GATE; GATED; Store(X, DST)
 #include "../internal/isa/map.h"
 	RETURN
 

@@ -52,9 +52,9 @@ var values = [...]float32{
 	absMask:       math.Float32frombits(1<<31 - 1),
 	minusInfinity: float32(math.Inf(-1)),
 
-	low:      -88,  // gives n = -127, whose power of two is built as 0
-	high:     87,   // gives sigmoid n = -126, whose power of two is still normal
-	overflow: 89,   // gives n = 128, and more than the largest float32
+	low:      -88, // gives n = -127, whose power of two is built as 0
+	high:     87,  // gives sigmoid n = -126, whose power of two is still normal
+	overflow: 89,  // gives n = 128, and more than the largest float32
 	log2e:    math.Log2E,
 	rounder:  0x1.8p23 + 127, // a sum this large has no bits below 1
 	ln2High:  0x1.62e4p-1,    // short enough that n times it is exact

@@ -18,14 +18,15 @@
 #define EXP5(s)     C14
 #define EXP6(s)     C15
 
+// Every exp starts so: U = n = round(X/ln 2), or of -X if TAKE is Fms, and T = 2ⁿ.
+// Adding ROUNDER leaves n+127 in the low bits.
+#define POWER_OF_TWO(TAKE) Move(ROUNDER, T); TAKE(LOG2E, X, T); Sub(ROUNDER, T, U); Shl(23, T, T)
+
 // For X from LOW to 89, with n = round(X/ln 2) and r = X - n·ln 2,
 // it leaves T = 2ⁿ and X = eʳ - 1, so that exp is T + T*X. Keeping the 1 out
 // is what makes ELU accurate near zero. T is 0 at LOW and +Inf for n = 128.
 #define EXP_PARTS \
-	Move(ROUNDER, T); Fma(LOG2E, X, T) \ // the low bits of T are now n+127
-	Sub(ROUNDER, T, U) \
-	Fms(LN2_HIGH, U, X); Fms(LN2_LOW, U, X) \
-	Shl(23, T, T) \
+	POWER_OF_TWO(Fma); Fms(LN2_HIGH, U, X); Fms(LN2_LOW, U, X) \
 	Move(EXP5, U); Fma(EXP6, X, U) \
 	Move(EXP4, W); Fma(X, U, W) \
 	Move(EXP3, U); Fma(X, W, U) \
@@ -39,7 +40,7 @@
 #define EXP_OF_NEGATIVE AtLeast(LOW, T, X); EXP_PARTS; Fma(X, T, T); Move(T, X)
 
 // A function that divides anyway takes eʳ as (A + r)/(A - r), where A = r·coth(r/2)
-// is even and needs two terms for five. Its table replaces some of the constants above.
+// is even and needs two fitted terms where the polynomial needs five. Its table replaces some of the constants above.
 #define USE_TABLE(name) I_ADDRESS(name, G12); V_CONSTANTS
 #define COTH0(s) C11
 #define COTH2(s) C12
@@ -51,8 +52,7 @@
 #define SIGMOID_CONSTANTS USE_TABLE(·sigmoidConstants)
 #define SIGMOID_OF_X \
 	AtLeast(LOW, X, T); AtMost(HIGH, T, X) \
-	Move(ROUNDER, T); Fms(LOG2E, X, T); Sub(ROUNDER, T, U) \
-	Fma(LN2_HIGH, U, X); Fma(LN2_LOW, U, X); Shl(23, T, T) \
+	POWER_OF_TWO(Fms); Fma(LN2_HIGH, U, X); Fma(LN2_LOW, U, X) \
 	Mul(X, X, U); Move(COTH2, W); Fma(COTH4, U, W) \
 	Move(TWO, U); Fma(X, W, U); Move(COTH0, W); Fma(X, U, W) \ // P
 	Move(W, U); Fms(COTH0, X, U) \ // N = P - 4r
@@ -92,8 +92,8 @@
 	Load(SRC, T); Mul(T, T, U); Constant(const_cubicB, W); HORNER(const_cubicA, U, W, X) \
 	Mul(T, X, X); SIGMOID_OF_X
 
-// Stores x times the gate in X. x is kept finite below, where the gate is 0.
-#define STORE_GATED Load(SRC, T); AtLeast(LOW, T, U); Mul(U, X, X); FLUSH; Store(X, DST)
+// X = x times the gate in X. x is kept finite below, where the gate is 0.
+#define GATED Load(SRC, T); AtLeast(LOW, T, U); Mul(U, X, X)
 
 // W = x, kept finite.
 #define CLAMPED_INPUT Load(SRC, W); AtLeast(LOW, W, T); AtMost(HIGH, T, W)
