@@ -66,7 +66,7 @@ func BenchmarkPackedMul(b *testing.B) {
 
 // BenchmarkPackedMulSparse counts the skipped work too.
 func BenchmarkPackedMulSparse(b *testing.B) {
-	for _, s := range []shape{{4, 128, 128}, {96, 128, 128}, {96, 64, 256}, {96, 200, 300}, {4, 1024, 1024}, {384, 1024, 1024}} {
+	for _, s := range []shape{{4, 128, 128}, {96, 128, 128}, {96, 64, 256}, {96, 200, 300}, {4, 1024, 1024}, {384, 1024, 1024}, {2048, 128, 784}} {
 		for _, zeros := range []int{0, 50, 75} {
 			eachISA(b, fmt.Sprintf("%v/zeros=%d", s, zeros), func(b *testing.B) {
 				const batches = 16 // or the CPU would learn where the zeros are

@@ -88,6 +88,9 @@ func (p *product) plan() (packA, packB bool, depth, cols int) {
 		return packA, packB, depth, min(limit/depth*panelWidth(), p.cols, maxBlockCols)
 	case !p.packed && !packB && p.rows <= streamRows && p.bStep > 4*rowWidth:
 		depth = evenBlock(p.depth, streamDepth)
+	case isa.Active >= isa.AVX2 && p.aStep == 1 && p.depth <= 1024 && p.cols <= level2/2/p.depth:
+		// All of b stays in L2, and a then streams through once, which the kernel prefetches.
+		depth = p.depth
 	default:
 		depth = evenBlock(p.depth, blockDepth())
 	}

@@ -11,7 +11,7 @@
 // Rows are taken a tile at a time, and each shape of tile is its own function.
 // The registers, and the order of a step's instructions, are in tile_*.h.
 
-#define ATILE G1 // first row of a in this tile
+#define ATILE G1 // first row of a in the next tile
 #define CTILE G2
 #define TAIL  G3 // lanes in the last vector, or 0 if it is whole
 #define A     G4
@@ -91,6 +91,8 @@ label: \
 	I_SUB($height, FLAG); I_MOVE(FLAG, tileArgs_rows(ARGS)); JMP again \
 	JMP nextTile<>(SB)
 
+#define HALF_A_TILE(height) I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_SHR(1, FLAG)
+
 #define TILE(name, height, width, ROWS, VECS) \
 DATA tiles<>+(((width-1)*8+height-1)*8)(SB)/8, $name<>(SB) \
 TEXT name<>(SB), NOSPLIT, $0 \
@@ -105,17 +107,17 @@ again: \
 spread: \
 	ROWS(COPY_ROW, VECS) \
 started: \
-	I_MOVE(tileArgs_term(ARGS), A) \
-	I_MOVE(tileArgs_b(ARGS), B) \
+	I_MOVE(ATILE, A); I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_ADD(FLAG, ATILE) \
+	I_MOVE(tileArgs_term(ARGS), B) \
 	I_MOVE(tileArgs_depth(ARGS), DEPTH) \
-	IF_NE(A, $const_termProduct, otherTerms) \
-	I_MOVE(ATILE, A) \
+	IF_NE(B, $const_termProduct, otherTerms) \
+firstProducts: \
+	I_MOVE(tileArgs_b(ARGS), B) \
 products: \
-	PRODUCTS(ROWS, VECS) \
+	PRODUCTS(height, ROWS, VECS) \
 	I_MOVE(tileArgs_later(ARGS), DEPTH) \
 	IF_NE(DEPTH, $0, halfDone) \
 summed: \
-	I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_ADD(FLAG, ATILE) \
 	I_MOVE(tileArgs_relu(ARGS), FLAG) \
 	IF_EQ(FLAG, $0, store) \
 	V_ZERO(FACTOR0) \
@@ -145,27 +147,27 @@ loaded: \
 	ROWS(SCALE_ROW, VECS) \
 	JMP started \
 otherTerms: \
-	IF_EQ(A, $const_termHalves, halves) \
-	IF_EQ(A, $const_termSquare, squares) \
-	I_MOVE(ATILE, A) \
+	IF_EQ(B, $const_termHalves, halves) \
+	IF_EQ(B, $const_termSquare, squares) \
+	I_MOVE(tileArgs_b(ARGS), B) \
 	STEPS(tailStep, PRODUCT_STEP, ROWS, VECS, GET_TAIL) \
 	JMP summed \
 squares: \
-	I_MOVE(ATILE, A) \
+	I_MOVE(tileArgs_b(ARGS), B) \
 	STEPS(squareStep, SQUARE_STEP, ROWS, VECS, GET) \
 	JMP summed \
 halves: \
-	I_MOVE(DEPTH, A); I_SHR(1, A); I_SUB(A, DEPTH); I_MOVE(A, tileArgs_later(ARGS)) \
-	I_MOVE(ATILE, A) \
-	JMP products \
+	I_MOVE(DEPTH, B); I_SHR(1, B); I_SUB(B, DEPTH); I_MOVE(B, tileArgs_later(ARGS)) \
+	JMP firstProducts \
 halfDone: \
 	IF_LT(DEPTH, $0, join) \
 	I_MOVE(tileArgs_spill(ARGS), FLAG) \
 	ROWS(SPILL_ROW, VECS) \
+	HALF_A_TILE(height); I_ADD(FLAG, ATILE) \ // for PRODUCTS to prefetch the rest
 	I_MOVE(tileArgs_later(ARGS), DEPTH); I_SET(-1, tileArgs_later(ARGS)) \
 	JMP products \
 join: \
-	I_SET(0, tileArgs_later(ARGS)) \
+	I_SET(0, tileArgs_later(ARGS)); HALF_A_TILE(height); I_SUB(FLAG, ATILE) \
 	I_MOVE(tileArgs_spill(ARGS), FLAG) \
 	ROWS(JOIN_ROW, VECS) \
 	JMP summed

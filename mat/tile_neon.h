@@ -45,7 +45,7 @@
 #define SQUARE_STEP(ROWS, VECS, GET_LAST) NEXT_B(VECS, GET_LAST); ROWS(SQUARE_ROW, VECS); I_ADD(ASTEP, A)
 
 // Where a row of a is contiguous, one load brings its factors for four steps.
-#define PRODUCTS(ROWS, VECS) \
+#define PRODUCTS(height, ROWS, VECS) \
 	IF_NE(ASTEP, $4, single) \
 	IF_LT(DEPTH, $4, single); SUB $4, DEPTH \
 quad: \
