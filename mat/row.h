@@ -122,12 +122,20 @@ tail: \
 done: \
 	NEXT_ROW
 
+// nextRow also prefetches the steps of a block of rows that is to come.
+#define FETCH_WORD(off) PREFETCH_L2(off, INDEX); PREFETCH_L2(off+64, INDEX); PREFETCH_L2(off+128, INDEX); PREFETCH_L2(off+192, INDEX)
 TEXT nextRow<>(SB), NOSPLIT, $0
 	I_SUB($1, BITS)
 	I_MOVE(BITS, rowArgs_more(ARGS))
 	ADVANCE_ARG(rowArgs_c, rowArgs_cRow, ROW_C, INDEX)
 	ADVANCE_ARG(rowArgs_a, rowArgs_aRow, ROW_A, INDEX)
 	ADVANCE_ARG(rowArgs_first, rowArgs_firstRow, ROW_AT, INDEX)
+	I_MOVE(rowArgs_ahead(ARGS), INDEX)
+	I_INDEX4(ROW_A, INDEX, INDEX)
+	FETCH_WORD(0)
+#ifndef ISA_AVX512
+	FETCH_WORD(256)
+#endif
 	I_MOVE(rowArgs_cols(ARGS), COLS)
 	JMP row<>(SB)
 

@@ -102,7 +102,7 @@ func (p *product) sweepRows(j, cols int, s *sparseBlock) {
 			pack(s.b, p.b[l*p.bStep+j*p.bCol:], steps, cols, p.bStep, p.bCol)
 			r = sweepOfPanels(s.b, steps, width, 0, steps)
 		}
-		r.walk, r.more = walkNonzero, p.rows-1
+		r.walk, r.more, r.ahead = walkNonzero, p.rows-1, p.rows*p.aRow
 		r.a, r.aRow, r.first, r.firstRow = &p.a[l], p.aRow, &first[0], firstRow
 		r.c, r.cRow, r.cols = &s.sums[0], width, width
 		if l+s.depth >= p.depth {

@@ -41,6 +41,7 @@
 #define COUNT_DOWN(g, label)   DECQ g; JNE label
 #define JUMP_VIA(table, i, t)  LEAQ table(SB), t; MOVQ (t)(i*8), t; JMP t
 #define PREFETCH(off, base)    PREFETCHT0 (off)(base)
+#define PREFETCH_L2(off, base) PREFETCHT1 (off)(base)
 #define BYTES(field, d)        I_MOVE(field(ARGS), d); I_SHL(2, d) // from a count of floats
 #define RETURN                 VZEROUPPER; RET
 

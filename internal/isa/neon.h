@@ -137,6 +137,7 @@
 #define COUNT_DOWN(g, label)   SUBS $1, g; BNE label
 #define JUMP_VIA(table, i, t)  MOVD $table(SB), t; MOVD (t)(i<<3), t; JMP (t)
 #define PREFETCH(off, base)    PRFM (off)(base), PLDL1KEEP
+#define PREFETCH_L2(off, base) PRFM (off)(base), PLDL2KEEP
 #define BYTES(field, d)        I_MOVE(field(ARGS), d); I_SHL(2, d)
 #define RETURN                 RET
 
