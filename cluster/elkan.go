@@ -50,7 +50,7 @@ func (l *lloyd) assignElkan(c *chunk, w *worker) {
 			for p, label := range t.labels {
 				t.upper[p] = t.upper[p]*(2-decay) + l.drift[label]
 			}
-			if rows, rivals := t.sift(l.drift); rivals <= mostRivals {
+			if rows, rivals := t.sift(t.upper, l.drift); rivals <= mostRivals {
 				t.resolve(rows)
 				continue
 			}
@@ -72,12 +72,13 @@ type elkanTile struct {
 	width        int
 	labels       []int32
 	upper, lower []float32
+	limits       [maxTileWidth]float32
 }
 
 // sift lowers the bounds, and finds the rivals: centroids that might now be
-// nearer to a row than its own. It returns the rows that have any, and their number.
-func (t *elkanTile) sift(drift []float32) (rows uint32, rivals int) {
-	a := siftArgs{limits: t.upper, decay: decay}
+// nearer to a row than its limit. It returns the rows that have any, and their number.
+func (t *elkanTile) sift(limits, drift []float32) (rows uint32, rivals int) {
+	a := siftArgs{limits: limits, decay: decay}
 	for j := 0; j < t.Rows; j += callCentroids {
 		a.bounds, a.drift, a.clear, a.count = t.lower[j*t.width:], drift[j:], t.clear[j:], min(callCentroids, t.Rows-j)
 		sift(&a)
@@ -88,6 +89,22 @@ func (t *elkanTile) sift(drift []float32) (rows uint32, rivals int) {
 		rivals += bits.OnesCount32(all &^ clear)
 	}
 	return rows, rivals
+}
+
+// siftWidely also counts as rivals of the given rows the centroids that soon will be, since
+// fetching a row again costs more than a few measurements now. It reports whether they are that few.
+func (t *elkanTile) siftWidely(rows uint32) bool {
+	const reach, mostCentroids, mostEach = 1.08, 16, 2
+	if t.Rows > mostCentroids {
+		return false
+	}
+	clear(t.limits[:])
+	for left := rows; left != 0; left &= left - 1 {
+		p := bits.TrailingZeros32(left)
+		t.limits[p] = t.upper[p] * reach
+	}
+	_, rivals := t.sift(t.limits[:], t.zeros)
+	return rivals <= mostEach*bits.OnesCount32(rows)
 }
 
 // refresh scores every centroid, and returns the rows that are left in doubt.
@@ -117,6 +134,11 @@ func (t *elkanTile) resolve(rows uint32) {
 	}
 	// For each row, the lower bound for its centroid, and the least for any other that was measured.
 	var own, other [maxTileWidth]float32
+	for left := rows; left != 0; left &= left - 1 { // so that the walks of the page table overlap
+		row := t.row(bits.TrailingZeros32(left))
+		prefetch(&row[0], 2)
+		prefetch(&row[len(row)-1], 1)
+	}
 	for left := rows; left != 0; {
 		p := bits.TrailingZeros32(left)
 		if left &= left - 1; left != 0 {
@@ -125,7 +147,9 @@ func (t *elkanTile) resolve(rows uint32) {
 		t.upper[p], own[p] = t.bounds(p, int(t.labels[p]))
 		other[p] = infinity
 	}
-	t.sift(t.zeros)
+	if !t.siftWidely(rows) {
+		t.sift(t.upper, t.zeros)
+	}
 	n := 0
 	for j, clear := range t.clear[:t.Rows] {
 		t.candidates[n] = int32(j)
