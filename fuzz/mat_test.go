@@ -183,7 +183,7 @@ func TestProductRemainders(t *testing.T) {
 // Each shape of tile has four inner loops, four starts and two endings.
 func TestEveryTile(t *testing.T) {
 	seed := uint64(0)
-	for m := 1; m <= 8; m++ {
+	for _, m := range []int{1, 2, 3, 4, 5, 6, 7, 8, 12, 41} {
 		for _, n := range []int{3, 4, 7, 8, 10, 12, 13, 16, 29, 32, 47, 48, 50, 64} {
 			for range 10 / stride() {
 				seed += 4

@@ -23,7 +23,7 @@ TEXT ·transposeNEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), ARGS
 	JMP  transpose<>(SB)
 
-TEXT ·tileNEON(SB), 0, $2112-8
+TEXT ·tileNEON(SB), 0, $1600-8
 	MOVD args+0(FP), ARGS
 	ADD  $8, RSP, AT
 	CALL tile<>(SB)

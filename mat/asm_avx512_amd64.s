@@ -23,7 +23,7 @@ TEXT ·transposeAVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), ARGS
 	JMP  transpose<>(SB)
 
-TEXT ·tileAVX512(SB), 0, $2112-8
+TEXT ·tileAVX512(SB), 0, $1600-8
 	MOVQ args+0(FP), ARGS
 	LEAQ 0(SP), AT
 	CALL tile<>(SB)

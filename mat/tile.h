@@ -56,6 +56,9 @@
 #define PUT_TAIL(v, row, p) V_STORE_TAIL(TAIL, row(v), OFFSET(v), p)
 #define SPILL(v, row, p)    PUT(v, row, p); V_ZERO(row(v))
 #define JOIN(v, row, p)     V_LOAD(OFFSET(v), p, DIFF(v)); V_ADD(DIFF(v), row(v), row(v))
+#define LAST_SPILL(v, row, p) SPILL(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
+#define LAST_JOIN(v, row, p)  JOIN(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
+#define FETCH(v, row, p)    PREFETCH_L2(OFFSET(v), p)
 #define CLEAR(v, row, s)    V_ZERO(row(v))
 #define COPY(v, row, s)     V_MOVE(BVEC(v), row(v))
 #define SCALE(v, row, s)    V_MUL(s, row(v), row(v))
@@ -68,12 +71,13 @@
 #define COPY_ROW(VECS, row, a, s)     VECS(COPY, COPY, row, _)
 #define SCALE_ROW(VECS, row, a, s)    VECS(SCALE, SCALE, row, FACTOR0)
 #define RECTIFY_ROW(VECS, row, a, s)  VECS(RECTIFY, RECTIFY, row, FACTOR0)
-#define GET_ROW(VECS, row, a, s)      VECS(GET, GET, row, AT); I_ADD(STRIDE, AT)
-#define GET_TAIL_ROW(VECS, row, a, s) VECS(GET, GET_TAIL, row, AT); I_ADD(STRIDE, AT)
+#define GET_ROW(VECS, row, a, s)      VECS(GET, GET, row, CTILE); I_ADD(STRIDE, CTILE)
+#define GET_TAIL_ROW(VECS, row, a, s) VECS(GET, GET_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
+#define FETCH_ROW(VECS, row, a, s)    VECS(FETCH, FETCH, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_ROW(VECS, row, a, s)      VECS(PUT, PUT, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_TAIL_ROW(VECS, row, a, s) VECS(PUT, PUT_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
-#define SPILL_ROW(VECS, row, a, s)    VECS(SPILL, SPILL, row, FLAG); I_ADD($(4*VECTOR), FLAG)
-#define JOIN_ROW(VECS, row, a, s)     VECS(JOIN, JOIN, row, FLAG); I_ADD($(4*VECTOR), FLAG)
+#define SPILL_ROW(VECS, row, a, s)    VECS(SPILL, LAST_SPILL, row, FLAG)
+#define JOIN_ROW(VECS, row, a, s)     VECS(JOIN, LAST_JOIN, row, FLAG)
 
 // ADVANCE_ARG moves an address in the arguments on by a count of floats there, and leaves it in d.
 #define ADVANCE_ARG(field, floats, d, t) I_MOVE(floats(ARGS), t); I_MOVE(field(ARGS), d); I_INDEX4(d, t, d); I_MOVE(d, field(ARGS))
@@ -94,7 +98,7 @@ label: \
 #define HALF_A_TILE(height) I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_SHR(1, FLAG)
 
 #define TILE(name, height, width, ROWS, VECS) \
-DATA tiles<>+(((width-1)*8+height-1)*8)(SB)/8, $name<>(SB) \
+DATA tiles<>+(((width-1)*16+height-1)*8)(SB)/8, $name<>(SB) \
 TEXT name<>(SB), NOSPLIT, $0 \
 again: \
 	I_MOVE(tileArgs_start(ARGS), FLAG) \
@@ -142,6 +146,8 @@ load: \
 loadTails: \
 	ROWS(GET_TAIL_ROW, VECS) \
 loaded: \
+	ROWS(FETCH_ROW, VECS) \ // of the next tile
+	I_MOVE(AT, CTILE) \
 	IF_NE(FLAG, $const_startScaled, started) \
 	V_SPLAT(tileArgs_beta, ARGS, FACTOR0) \
 	ROWS(SCALE_ROW, VECS) \
@@ -172,7 +178,7 @@ join: \
 	ROWS(JOIN_ROW, VECS) \
 	JMP summed
 
-// The caller's frame has 2112 bytes at AT, for a tile's first halves and their alignment.
+// The caller's frame has 1600 bytes at AT, for a tile's first halves and their alignment.
 TEXT tile<>(SB), NOSPLIT, $0
 	I_ADD($63, AT)
 	I_AND($-64, AT)
@@ -189,7 +195,7 @@ TEXT tile<>(SB), NOSPLIT, $0
 	JMP nextTile<>(SB)
 
 // nextTile takes the tallest tile that fits, but shares the last rows evenly
-// between two, since a low tile has too few chains to fill the pipelines.
+// between two, since a low tile has too few chains to fill the pipelines. There is none between 8 and 12.
 #define REST   G4
 #define HEIGHT G5
 #define SHAPE  G6
@@ -212,6 +218,11 @@ allRows:
 	I_MOVE(tileArgs_allRows(ARGS), REST)
 more:
 	I_MOVE(tileArgs_height(ARGS), HEIGHT)
+	IF_LT(HEIGHT, $12, usual)
+	IF_GE(REST, $16, chosen)
+	IF_EQ(REST, $12, chosen)
+	I_MOVE($8, HEIGHT)
+usual:
 	I_MOVE(REST, SHAPE)
 	IF_GE(HEIGHT, REST, lower)
 	I_ADD($1, SHAPE)
@@ -225,7 +236,7 @@ chosen:
 	I_MOVE(tileArgs_cols(ARGS), SHAPE)
 	I_SUB($1, SHAPE)
 	I_SHR(LOG_LANES, SHAPE)
-	I_SHL(3, SHAPE)
+	I_SHL(4, SHAPE)
 	I_ADD(HEIGHT, SHAPE)
 	I_SUB($1, SHAPE)
 	JUMP_VIA(tiles<>, SHAPE, REST)
@@ -237,4 +248,4 @@ chosen:
 	TILE(d, 4, width, ROWS4, VECS) \
 	TILE(e, 5, width, ROWS5, VECS)
 
-GLOBL tiles<>(SB), RODATA, $256
+GLOBL tiles<>(SB), RODATA, $512

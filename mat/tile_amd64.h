@@ -1,6 +1,6 @@
 // The steps of tile.h on x86. Each factor is broadcast just before its use, and
-// the core reorders the rest. Rows 6 and 7 exist only in tiles narrower than a
-// panel, and take the registers of its last vector.
+// the core reorders the rest. Rows from 6 on exist only in tiles narrower than a
+// panel, and take the registers of the vectors that those lack.
 
 #define A0 (A)
 #define A1 (A)(AROW*1)
@@ -19,6 +19,12 @@
 #define FACTOR5 FACTOR0
 #define FACTOR6 FACTOR0
 #define FACTOR7 FACTOR0
+
+// Addresses reach eight rows, so A goes down for four more, and comes back.
+#define ROWS12(M, VECS) \
+	ROWS8(M, VECS); LEAQ (A)(AROW*8), A \
+	M(VECS, ROW8, A0, FACTOR0); M(VECS, ROW9, A1, FACTOR0); M(VECS, ROW10, A2, FACTOR0); M(VECS, ROW11, A3, FACTOR0) \
+	SUBQ G12, A; SUBQ AROW, A
 
 #define DISTANCE(v, row, s)          SUBTRACT(v, row, s); SQUARE(v, row, s)
 #define PRODUCT_ROW(VECS, row, a, s) V_LOAD_SCALAR(a, s); VECS(PRODUCT, PRODUCT, row, s)

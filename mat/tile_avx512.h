@@ -1,4 +1,4 @@
-// The tiles on AVX-512: up to 6 rows by 4 vectors, or 8 by 3.
+// The tiles on AVX-512: up to 6 rows by 4 vectors, 8 by 3, or 12 by 1.
 
 #define ROW0(v) v(Q0, Q1, Q2, Q3)
 #define ROW1(v) v(Q4, Q5, Q6, Q7)
@@ -8,6 +8,10 @@
 #define ROW5(v) v(Q20, Q21, Q22, Q23)
 #define ROW6(v) v(Q3, Q7, Q11, _)
 #define ROW7(v) v(Q15, Q19, Q23, _)
+#define ROW8(v) v(Q1, _, _, _)
+#define ROW9(v) v(Q5, _, _, _)
+#define ROW10(v) v(Q9, _, _, _)
+#define ROW11(v) v(Q13, _, _, _)
 #define BVEC(v) v(Q24, Q25, Q26, Q27)
 #define FACTOR0 Q28
 #define DIFF(v) v(Q30, Q31, Q30, Q31)
@@ -18,6 +22,7 @@ FIVE_TILES(1, VECS1, tile1x1, tile2x1, tile3x1, tile4x1, tile5x1)
 TILE(tile6x1, 6, 1, ROWS6, VECS1)
 TILE(tile7x1, 7, 1, ROWS7, VECS1)
 TILE(tile8x1, 8, 1, ROWS8, VECS1)
+TILE(tile12x1, 12, 1, ROWS12, VECS1)
 FIVE_TILES(2, VECS2, tile1x2, tile2x2, tile3x2, tile4x2, tile5x2)
 TILE(tile6x2, 6, 2, ROWS6, VECS2)
 TILE(tile7x2, 7, 2, ROWS7, VECS2)

@@ -15,7 +15,7 @@ const (
 	// rowDepth is the longest row that it takes, which bounds the length of the call.
 	rowDepth = 4096
 	// blockRows rows of a stay in L2 while the panels of b pass, and bound the
-	// length of one assembly call. Tiles of 6 and of 8 rows divide it.
+	// length of one assembly call. Tiles of 6, 8 and 12 rows divide it.
 	blockRows = 96
 	// maxBlockCols bounds the length of a call that copies a block.
 	maxBlockCols = 1024
@@ -84,6 +84,8 @@ func tileHeight(cols int) int {
 		return 5
 	case cols > panelWidth()-isa.Active.Lanes():
 		return 6
+	case cols <= isa.Active.Lanes(): // bound by loads, of which a taller tile has fewer
+		return 12
 	}
 	return 8
 }
