@@ -58,7 +58,6 @@
 #define JOIN(v, row, p)     V_LOAD(OFFSET(v), p, DIFF(v)); V_ADD(DIFF(v), row(v), row(v))
 #define LAST_SPILL(v, row, p) SPILL(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
 #define LAST_JOIN(v, row, p)  JOIN(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
-#define FETCH(v, row, p)    PREFETCH_L2(OFFSET(v), p)
 #define CLEAR(v, row, s)    V_ZERO(row(v))
 #define COPY(v, row, s)     V_MOVE(BVEC(v), row(v))
 #define SCALE(v, row, s)    V_MUL(s, row(v), row(v))
@@ -73,7 +72,6 @@
 #define RECTIFY_ROW(VECS, row, a, s)  VECS(RECTIFY, RECTIFY, row, FACTOR0)
 #define GET_ROW(VECS, row, a, s)      VECS(GET, GET, row, CTILE); I_ADD(STRIDE, CTILE)
 #define GET_TAIL_ROW(VECS, row, a, s) VECS(GET, GET_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
-#define FETCH_ROW(VECS, row, a, s)    VECS(FETCH, FETCH, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_ROW(VECS, row, a, s)      VECS(PUT, PUT, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_TAIL_ROW(VECS, row, a, s) VECS(PUT, PUT_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
 #define SPILL_ROW(VECS, row, a, s)    VECS(SPILL, LAST_SPILL, row, FLAG)
@@ -146,7 +144,6 @@ load: \
 loadTails: \
 	ROWS(GET_TAIL_ROW, VECS) \
 loaded: \
-	ROWS(FETCH_ROW, VECS) \ // of the next tile
 	I_MOVE(AT, CTILE) \
 	IF_NE(FLAG, $const_startScaled, started) \
 	V_SPLAT(tileArgs_beta, ARGS, FACTOR0) \
