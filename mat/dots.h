@@ -35,8 +35,10 @@
 #define POINT(p)                 I_MOVE(FLAG, p); I_ADD(DOT_LEFT, FLAG)
 #define POINT_A(COLS, row, a, s) POINT(a)
 #define POINT_B(v, row, s)       POINT(DOT_B(v))
-#define NEXT_OF_A(COLS, row, a, s) V_LOAD_THEN_SKIP(64, a, s)
-#define NEXT_OF_B(v, row, s)       V_LOAD_THEN_SKIP(64, DOT_B(v), DOT_BVEC(v))
+#define NEXT_OF_A(COLS, row, a, s) V_LOAD(0, a, s)
+#define NEXT_OF_B(v, row, s)       V_LOAD(0, DOT_B(v), DOT_BVEC(v))
+#define SKIP_A(COLS, row, a, s)    I_ADD($64, a)
+#define SKIP_B(v, row, s)          I_ADD($64, DOT_B(v))
 #define TAIL_OF_A(COLS, row, a, s) V_LOAD_TAIL(DOT_LEFT, 0, a, s)
 #define TAIL_OF_B(v, row, s)       V_LOAD_TAIL(DOT_LEFT, 0, DOT_B(v), DOT_BVEC(v))
 #define DOT(v, row, s)             V_FMA(s, DOT_BVEC(v), row(v))
@@ -66,7 +68,7 @@ pass: \
 	IF_LT(DOT_LEFT, $LANES, rest) \
 step: \
 	COLS(NEXT_OF_B, NEXT_OF_B, _, _); ROWS(NEXT_OF_A, COLS) \
-	I_SUB($16, DOT_LEFT) \
+	COLS(SKIP_B, SKIP_B, _, _); ROWS(SKIP_A, COLS); I_SUB($16, DOT_LEFT) \
 	ROWS(DOT_ROW, COLS) \
 	IF_GE(DOT_LEFT, $LANES, step) \
 rest: \

@@ -106,7 +106,7 @@ func newPass(t *Trainer, rows int) *pass {
 		if previous := len(p.stages) - 1; i > 0 && t.chain.Steps[i-1].Kind == step.Dense && !keepsInput(s.Step) {
 			s.y, s.done = s.x, activationAt(t.chain.Steps, i) == ReLU
 			p.stages[previous].relu = s.done
-		} else if s.Kind == step.Affine && i == 0 {
+		} else if s.Kind == step.Affine && i == 0 && width%mem.Line == 0 { // else each row would wait for the last one's store
 			s.y = s.x
 		} else {
 			s.y = buffer(s.outputs)
@@ -235,7 +235,11 @@ func (p *pass) takeLoss(r span) {
 		}
 		weights[i], s.loss, s.aim = weight*share, s.loss*float64(weight), s.aim*float64(weight)
 	}
-	(&call{op: opResidual, dst: gradient, src: predictions, left: targets, perRow: weights}).run(o.width)
+	cols := o.width
+	if len(p.SampleWeights)+len(p.ClassWeights) == 0 {
+		cols = len(gradient) // with one weight the rows go end to end, and fill the vectors
+	}
+	(&call{op: opResidual, dst: gradient, src: predictions, left: targets, perRow: weights}).run(cols)
 }
 
 // takeTile sums a tile of the gradient over the chunk and, if the batch ends here, applies it.

@@ -32,9 +32,9 @@ type kernel struct {
 var kernels = []kernel{
 	{"matmul", "tile5x4", 0, "fmla", "FMA"},
 	{"matmul, a transposed", "tile5x4", 1, "fmla", "FMA"},
-	{"matmul, few columns", "dots4x1", 0, "fmla", "FMA"},
-	{"one row, 64 columns", "row64", 1, "fmla", "FMA"},
-	{"one row, skipping zeros", "row64", 3, "fmla", "FMA"},
+	{"matmul, few columns", "dots4x4", 0, "fmla", "FMA"},
+	{"one row, 64 columns", "row64", 0, "fmla", "FMA"},
+	{"one row, skipping zeros", "row64", 1, "fmla", "FMA"},
 	{"SquaredDistances", "tile5x4", 3, "fmla", "subtract and FMA"},
 	{"SquaredDistance", "mat.distanceNEON", 0, "fmla", "subtract and FMA"},
 	{"k-means", "score", 1, "fmla", "FMA"},

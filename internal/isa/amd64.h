@@ -46,7 +46,6 @@
 #define RETURN                 VZEROUPPER; RET
 
 #define V_LOAD(off, base, d)   VMOVUPS (off)(base), d
-#define V_LOAD_THEN_SKIP(bytes, base, d) VMOVUPS (base), d; ADDQ $(bytes), base
 #define V_STORE(x, off, base)  VMOVUPS x, (off)(base)
 #define V_SPLAT(off, base, d)  VBROADCASTSS (off)(base), d
 #define V_STORE_FIRST(base)    VMOVSS X0, (base) // lane 0 of Q0

@@ -142,7 +142,6 @@
 #define RETURN                 RET
 
 #define V_LOAD(off, base, d)   FMOVQ (off)(base), F(d)
-#define V_LOAD_THEN_SKIP(bytes, base, d) FMOVQ.P (bytes)(base), F(d)
 #define V_STORE(x, off, base)  FMOVQ F(x), (off)(base)
 #define V_SPLAT(off, base, d)  ADD $(off), base, R16; VLD1R (R16), [V(d).S4]
 #define V_STORE_FIRST(base)    FMOVS F0, (base)
