@@ -34,7 +34,8 @@ type tileArgs struct {
 	more, bPanel, allRows     int
 	beta                      float32
 
-	//lint:ignore U1000 the kernel keeps here where the earlier halves wait, and how many steps the later take, or -1 during those
+	// For termHalves: where the earlier halves wait, and the steps of the later, or -1 once those have begun.
+	//lint:ignore U1000 only the kernel uses them
 	spill, later uintptr
 }
 
@@ -114,7 +115,8 @@ type dotsArgs struct {
 	rows, cols, depth, height            int
 	cRow, aRow, bCol, firstRow, firstCol int
 	beta, floor                          float32
-	spill                                uintptr
+	//lint:ignore U1000 the kernel keeps an address here
+	spill uintptr
 }
 
 func dotsGo(d *dotsArgs) {

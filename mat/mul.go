@@ -78,7 +78,7 @@ func SquaredDistances(dst, a, b Matrix) {
 	var p product
 	p.c, p.a, p.b = dst.Data, a.Data, b.Data
 	p.measure(&dst, &a, &b, false, true)
-	p.term = termSquare
+	p.term, p.narrow = termSquare, narrowDistances(p.cols, p.depth)
 	p.run()
 }
 

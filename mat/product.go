@@ -11,10 +11,9 @@ import (
 // terms: its tileArgs describe the whole job, and run cuts that into calls.
 type product struct {
 	tileArgs
-	bCol   int  // between the columns of a b that is not packed
-	packed bool // b is in the panels of a Packed
-	narrow bool // the kernel runs along the sums; a packed b then holds columns
-
+	bCol      int  // between the columns of a b that is not packed
+	packed    bool // b is in the panels of a Packed
+	narrow    bool // the kernel runs along the sums; a packed b then holds columns
 	skipZeros bool // b is finite, so a zero of a adds nothing
 }
 
@@ -79,7 +78,7 @@ func (p *product) plan() (packA, packB bool, depth, cols int) {
 	packA = p.aStep > 1 && (worthCopying(p.aStep, p.cols/2) || p.cols > panelWidth() && p.aStep > level2/p.depth)
 	packB = !p.packed && (p.bCol != 1 || p.term == termSquare || worthCopying(p.bStep, p.rows) || p.cols%group != 0 && p.rows > 2*blockRows)
 	switch {
-	case p.term == termHalves:
+	case p.term == termHalves: // the kernel cuts the whole sum in two
 		depth = p.depth
 	case p.bCol != 1 && p.rows <= blockRows/4:
 		// Transposing b is most of the work, so its result stays in L1.
@@ -200,46 +199,6 @@ func (t *tileArgs) sweepRow(c, b, bias []float32) (done int) {
 		row(&r, &c[done], &t.a[0], first, nil, width)
 	}
 	return done
-}
-
-func padded(cols int) int { return (cols + group - 1) &^ (group - 1) }
-
-// pack lays out depth×cols elements src[l*step + j*col] as panels, one after
-// another. Each is row-major, and the last is padded only to a whole group.
-func pack(dst, src []float32, depth, cols, step, col int) {
-	panel := panelWidth()
-	if col != 1 {
-		for j := 0; j < cols; j += panel {
-			width := min(panel, cols-j)
-			transposeAny(dst[j*depth:], src[j*col:], width, depth, padded(width), col)
-		}
-		return
-	}
-	whole := cols &^ (panel - 1)
-	for j := 0; j < cols; {
-		width := min(whole-j, maxBlockCols)
-		if j == whole {
-			width = cols - whole
-		}
-		stride, rows := min(panel, padded(width)), 2*isa.Span/width
-		for l := 0; l < depth; l += rows {
-			copyPanels(&copyArgs{dst[j*depth+l*stride:], src[l*step+j:], min(rows, depth-l), width, stride, step, panel * depth})
-		}
-		j += width
-	}
-}
-
-// transposeAny transposes up to a panel's rows of any length.
-func transposeAny(dst, src []float32, rows, cols, dstRow, srcRow int) {
-	const most = 512
-	for j := 0; j < cols; j += most {
-		args := copyArgs{dst: dst[j*dstRow:], src: src[j:], rows: rows, cols: min(most, cols-j), dstRow: dstRow, srcRow: srcRow}
-		if args.rows < pieceRows() || args.cols < pieceCols {
-			transposeGo(&args)
-		} else {
-			transpose(&args)
-		}
-	}
 }
 
 // part returns the product for some rows and columns of dst.

@@ -19,6 +19,7 @@ type rowArgs struct {
 
 	// So many more rows follow the one given. The kernel uses these fields
 	// up, so with none it writes nothing here, and goroutines may share a sweep.
+	// ahead is how far past each row's values it prefetches.
 	more, cols, ahead    int
 	c, a, first          *float32
 	cRow, aRow, firstRow int

@@ -11,6 +11,8 @@
 // With walkHalves it runs the two chains of termHalves side by side, on half as
 // many groups, and depth is at least 2.
 //
+// If more is not 0, so many further rows follow.
+//
 // The groups hold the sums, and Q8 is a[l]. row_*.h define TAKEn, which takes n
 // groups of b at ROW_AT into them, and HALVESn.
 

@@ -2,6 +2,7 @@ package mat
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/simdml/simdml/internal/mem"
 )
@@ -15,6 +16,8 @@ func (p *product) worthSkipping() bool {
 	if p.rows <= starvedRows() {
 		return true
 	}
+	// So that what allocates is the first batch, and not the first that happens to be sparse.
+	firstSparse.Do(func() { borrowSparse(0).Return() })
 	lines, length, stride := p.rows, p.depth, p.aRow
 	if p.aStep != 1 {
 		lines, length, stride = p.depth, p.rows, p.aStep
@@ -38,6 +41,19 @@ type sparseBlock struct {
 	words []uint64  // the marks of nonzeros, for all rows of one block of steps after another
 }
 
+var firstSparse sync.Once
+
+// borrowSparse lends room for the largest sparseBlock, and for extra values after it.
+func borrowSparse(extra int) *mem.Loan[buffers] {
+	loan := scratch.Borrow()
+	loan.Value.reserve((sparseRows+sweepDepth())*sweepWidth() + extra)
+	if loan.Value.words == nil {
+		// The rows fill at most half of L2, and each needs at most a word for 32 values, and two more.
+		loan.Value.words = make([]uint64, level2/2/32+2*sparseRows)
+	}
+	return loan
+}
+
 func wordsFor(depth int) int { return (depth + 63) / 64 }
 
 // runSparse takes one row at a time through the row kernel, and leaves the last few columns to tiles.
@@ -46,16 +62,13 @@ func (p *product) runSparse() {
 	if rest := cols % width; rest <= rowWidth-group {
 		cols -= rest
 	}
-	height, depth := evenBlock(p.rows, min(2*blockRows, level2/2/p.depth)), sweepDepth()
-	size, aRow := (height+depth)*width, padded(p.depth)|group // an odd number of lines spreads over the cache
+	height, depth := evenBlock(p.rows, min(sparseRows, level2/2/p.depth)), sweepDepth()
+	transposed, aRow := 0, padded(p.depth)|group // an odd number of lines spreads over the cache
 	if p.aStep != 1 {
-		size += height * aRow
+		transposed = height * aRow
 	}
-	loan := scratch.Borrow()
-	buffer := loan.Value.reserve(size)
-	if n := height * wordsFor(depth) * ((p.depth-1)/depth + 1); len(loan.Value.words) < n {
-		loan.Value.words = make([]uint64, mem.RoundUp(n, 1024))
-	}
+	loan := borrowSparse(transposed)
+	buffer := loan.Value.values
 	block := sparseBlock{depth, buffer[height*width:], buffer[:height*width], loan.Value.words}
 	for i := 0; i < p.rows; i += height {
 		q := p.part(i, min(i+height, p.rows), 0, cols)

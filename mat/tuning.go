@@ -10,7 +10,7 @@ import (
 const (
 	// group is the number of columns to which panels are padded: a cache line.
 	group = 16
-	// rowWidth is the columns of the widest panel, and maxSweep of the widest call of the row kernel.
+	// rowWidth is the columns of the widest panel, and maxSweep the most that the row kernel takes.
 	rowWidth, maxSweep = 4 * group, 8 * group
 	// rowDepth is the longest row that it takes, which bounds the length of the call.
 	rowDepth = 4096
@@ -22,8 +22,10 @@ const (
 	// With up to streamRows rows, a b that is not packed is read streamDepth rows
 	// at a time: few enough for the hardware to prefetch each as a stream.
 	streamRows, streamDepth = 4, 16
-	// The transpose kernel takes no fewer than pieceRows() by pieceCols.
+	// pieceCols is the fewest columns that the transpose kernel takes.
 	pieceCols = 4
+	// sparseRows rows pass each block of b that the row kernel has brought into L1.
+	sparseRows = 2 * blockRows
 	// workerShare is the least multiply-adds that are worth starting a goroutine for.
 	workerShare = 1 << 21
 )
@@ -45,6 +47,9 @@ func inHalves(cols, depth int) bool {
 // narrow reports whether a product has so few columns, for its depth, that it
 // pays to vectorise along each sum and fold the lanes at the end.
 func narrow(cols, depth int) bool { return cols <= narrowCols && depth >= 12*cols }
+
+// narrowDistances is narrow for SquaredDistances, which then takes one pair of rows at a time.
+func narrowDistances(cols, depth int) bool { return cols <= 8 && depth >= 4*cols*(cols+2) }
 
 // Where the CPU does not say, assume a small board's 32 KiB and its share of L2.
 var (
@@ -75,6 +80,7 @@ func sweepWidth() int {
 	return rowWidth
 }
 
+// pieceRows returns the fewest rows that the transpose kernel takes.
 func pieceRows() int { return min(isa.Active.Lanes(), 8) }
 
 // tileHeight returns the most rows whose sums fit in registers.
@@ -152,9 +158,9 @@ func sweepDepth() int { return min(level1*3/4/sweepWidth()&^(group-1), 128) }
 // with the row kernel. That loads a vector of b for each FMA, which small ARM cores feel most.
 func densest(rows, cols int) int {
 	if rows < 16 || cols <= sweepWidth()/2 {
-		return [...]int{isa.Go: 0, isa.NEON: 5, isa.AVX2: 9, isa.AVX512: 6}[isa.Active]
+		return [...]int{isa.Go: 0, isa.NEON: 4, isa.AVX2: 9, isa.AVX512: 6}[isa.Active]
 	}
-	return [...]int{isa.Go: 0, isa.NEON: 6, isa.AVX2: 11, isa.AVX512: 11}[isa.Active]
+	return [...]int{isa.Go: 0, isa.NEON: 5, isa.AVX2: 11, isa.AVX512: 11}[isa.Active]
 }
 
 // starvedRows returns the most rows whose tile has so few chains that the row kernel is always faster.

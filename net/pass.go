@@ -24,6 +24,9 @@ const (
 // pass takes chunks of rows forward and backward, and updates the weights. It
 // does so in two rounds, so that workers never share a sum: first they take
 // rows through all stages and back, then they take tiles of the weights.
+//
+// Its products skip zeros as if weights and gradients were finite. One that is
+// not reaches a bias or is a weight, so the epoch fails all the same.
 type pass struct {
 	*fit
 	chunkRows  int
