@@ -36,6 +36,7 @@ func truth(b bool) float64 {
 	return 0
 }
 
+// arithmetic serves the operators of two operands, and Sum, Min and Max, which take any number.
 func (n *node) arithmetic() *value {
 	operator, y := n.operator, n.in(0)
 	if operator == "Sum" {
@@ -106,7 +107,8 @@ func combineConstants(operator string, a, b *value) *value {
 	}
 	out.numbers = generate(len(x), func(i int) float64 {
 		keepsBatchSize := operator == "Mul" && (x[i] == 1 || y[i] == 1) || operator == "Div" && y[i] == 1
-		if !keepsBatchSize && !(operator == "Equal" && y[i] < 0) {
+		surelyUnequal := operator == "Equal" && y[i] < 0 // no batch size is negative
+		if !keepsBatchSize && !surelyUnequal {
 			requireKnown(x[i], y[i])
 		}
 		return out.dataType.round(operation(x[i], y[i]))
@@ -114,12 +116,14 @@ func combineConstants(operator string, a, b *value) *value {
 	return out
 }
 
+// requireKnown refuses the NaN that stands for an open batch size.
 func requireKnown(numbers ...float64) {
 	if slices.ContainsFunc(numbers, math.IsNaN) {
 		refuse("it computes with the batch size, or with a constant that is NaN")
 	}
 }
 
+// function applies one of the functions. On rows, most are only parts of a pattern.
 func (n *node) function() *value {
 	x := n.in(0)
 	if l := x.link; l != nil {

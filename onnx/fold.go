@@ -53,6 +53,7 @@ func mergeBackward(steps []step.Step, merge func(a, b step.Step) (step.Step, boo
 	return kept
 }
 
+// mergePair makes one step of two clips, or of two shifts and scales.
 func mergePair(a, b step.Step) (step.Step, bool) {
 	switch {
 	case a.Kind != b.Kind:

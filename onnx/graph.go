@@ -8,45 +8,6 @@ import (
 	"slices"
 )
 
-// Limits. A graph may compute freeWork numbers while it loads, and
-// workPerByte more for each byte of its files, so that a small file cannot
-// ask for much time or memory.
-const (
-	oldestOpset, newestOpset = 6, 28
-
-	maxFile     = 1<<31 - 1<<10 // bytes; protocol buffers end at 2 GiB
-	maxList     = 100_000
-	maxRank     = 8
-	maxElements = 1 << 29
-	freeWork    = 1 << 20
-	workPerByte = 8
-)
-
-// refusal is the panic that unwinds a load to the nearest try.
-type refusal struct{ error }
-
-func refuse(format string, args ...any) { panic(refusal{fmt.Errorf(format, args...)}) }
-
-func check(err error) {
-	if err != nil {
-		panic(refusal{err})
-	}
-}
-
-func try(work func()) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			r, ok := cause.(refusal)
-			if !ok {
-				panic(cause)
-			}
-			err = r.error
-		}
-	}()
-	work()
-	return nil
-}
-
 // graph evaluates the tensors that an output needs, each once.
 type graph struct {
 	files    fs.FS
@@ -74,6 +35,7 @@ type source struct {
 	usesInput bool // known even if err is set
 }
 
+// spend takes work from the budget, and returns it so that it can size an allocation.
 func (g *graph) spend(work int) int {
 	if int64(work) > g.budget {
 		refuse("the graph computes far more numbers than the file holds")
@@ -82,6 +44,7 @@ func (g *graph) spend(work int) int {
 	return work
 }
 
+// index notes the source of each tensor that a graph defines.
 func (g *graph) index(body message) {
 	define := func(field int, encoded message, names ...string) {
 		s := &source{field: field, encoded: encoded, outputs: names}
@@ -171,7 +134,8 @@ func (n *node) branch() []*value {
 		body = n.attributes["then_branch"].child(attributeGraph)
 	}
 	outputs := body.children(graphOutput)
-	if n.spend(len(body)); len(outputs) != len(n.outputs) || len(n.sources) > maxList {
+	n.spend(len(body))
+	if len(outputs) != len(n.outputs) || len(n.sources) > maxList {
 		refuse("its branch has %d outputs for %d, or the graph more than %d tensors", len(outputs), len(n.outputs), maxList)
 	}
 	n.index(body)
@@ -202,7 +166,8 @@ func (g *graph) input(info message) *value {
 	}
 	if v.batch.size == 0 && v.rank() > 1 && v.shape[0] > 1 {
 		isColumn := slices.Equal(v.shape[1:], []int{1})
-		if g.sawColumn = g.sawColumn || isColumn; !isColumn || !g.columnInput {
+		g.sawColumn = g.sawColumn || isColumn
+		if !isColumn || !g.columnInput {
 			v.batch, v.shape[0] = batch{0, v.shape[0]}, 1
 		}
 	}

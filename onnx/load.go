@@ -50,6 +50,7 @@ func Load(fsys fs.FS, name string, options ...Option) (*net.Model, error) {
 	return model.(*net.Model), nil
 }
 
+// readFile returns the encoded model. Of another kind of file, it says what that is.
 func readFile(fsys fs.FS, name string) message {
 	if name = path.Clean(name); !fs.ValidPath(name) {
 		refuse("the name must lie inside the fs.FS: for a path p, pass os.DirFS(filepath.Dir(p)) and filepath.Base(p)")
@@ -67,8 +68,11 @@ func readFile(fsys fs.FS, name string) message {
 	if kind == modelfile.Network || kind == modelfile.KMeans {
 		check(kind.Misplaced())
 	}
-	if bytes.IndexAny(data.Bytes(), "\x08\x12\x3a\x42") != 0 || bytes.HasPrefix(data.Bytes()[min(8, data.Len()):], []byte("{")) {
-		check(err) // no field of a ModelProto starts the file
+	// Identify expects ir_version first, but a writer may start with another field.
+	const firstTags = "\x08\x12\x3a\x42" // of ir_version, producer_name, graph and opset_import
+	isSafetensors := data.Len() > 8 && data.Bytes()[8] == '{'
+	if bytes.IndexAny(data.Bytes(), firstTags) != 0 || isSafetensors {
+		check(err)
 	}
 	data.Grow(int(info.Size()) + bytes.MinRead)
 	_, err = data.ReadFrom(io.LimitReader(f, maxFile))
@@ -113,7 +117,7 @@ func loadChain(fsys fs.FS, name, output string) step.Chain {
 		output = outputs[first]
 	}
 	chain, err := g.chain(output, others)
-	if err != nil && g.sawColumn {
+	if err != nil && g.sawColumn { // an input of [n, 1] may be one row of n, not n rows of one
 		if chain, err := open(true).chain(output, others); err == nil {
 			return chain
 		}
@@ -162,7 +166,8 @@ func (g *graph) chain(output string, others []string) (chain step.Chain, err err
 		}
 		slices.Reverse(chain.Steps)
 		chain.Inputs = l.width
-		if chain.Steps = pairUp(chain.Steps); g.metadata[standardizedKey] == "" { // Save's own files keep their bits
+		chain.Steps = pairUp(chain.Steps)
+		if g.metadata[standardizedKey] == "" { // Save's own files keep their bits
 			chain.Steps = fold(chain.Steps)
 		}
 		g.restoreNames(&chain)

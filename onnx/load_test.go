@@ -62,6 +62,7 @@ func TestOperators(t *testing.T) {
 		{"opset 11; input x N,1,3; y Softmax x", "softmax", row{0.118500, 0.00589975, 0.875601}},
 		{"s Shape x; b Gather s i:0; u Unsqueeze b i1:0; c Concat u i2:1,-1 axis=0; r Reshape x c; y Squeeze r i1:1", "", row{1, -2, 3}},
 		{"input x 4,3,1; t Transpose x perm=0,2,1; d Dropout t; c Cast d to=11; y Reshape c i2:4,3", "", row{1, -2, 3}},
+		{"input x 1,3; n Size x; f Cast n to=1; y Mul x f", "affine", row{3, -6, 9}},
 		{"s Shape x; z ConstantOfShape s; o Add z 1; y Sub o x", "affine", row{0, 3, -2}},
 		{"s Shape x; q Equal s i:-1; w Where q i:1 s; e Expand 3:1,2,3 w; y Mul x e", "affine", row{1, -4, 9}},
 		{"a,y Split x axis=1 num_outputs=2", "pick", row{3}},

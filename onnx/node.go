@@ -2,7 +2,6 @@ package onnx
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -105,12 +104,11 @@ var operators = map[string]operator{
 }
 
 var (
-	mlOperators    = strings.Fields("Scaler ZipMap ArrayFeatureExtractor")
+	// mlOperators are in the domain ai.onnx.ml.
+	mlOperators = strings.Fields("Scaler ZipMap ArrayFeatureExtractor")
+	// classOperators may take a predicted class.
 	classOperators = strings.Fields("Identity Cast Flatten Reshape Squeeze Unsqueeze Shape Concat Gather ArrayFeatureExtractor")
 )
-
-// errUnsupported makes Load say what is supported.
-var errUnsupported = errors.New("not supported")
 
 func newNode(g *graph, s *source) *node {
 	m := s.encoded
@@ -146,7 +144,8 @@ func (n *node) run() []*value {
 		if v == nil {
 			continue
 		}
-		if n.spend(v.size()); v.classes != nil && !slices.Contains(classOperators, n.operator) {
+		n.spend(v.size())
+		if v.classes != nil && !slices.Contains(classOperators, n.operator) {
 			refuse("computing with a predicted class is %w", errUnsupported)
 		}
 		if v.runTogether && n.operator != "Identity" && n.operator != "Cast" {
@@ -172,6 +171,7 @@ func (n *node) optional(i int) *value {
 	return n.inputs[i]
 }
 
+// in returns an input that must be there.
 func (n *node) in(i int) *value { return required(n.optional(i)) }
 
 func required(v *value) *value {

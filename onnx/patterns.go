@@ -8,7 +8,7 @@ import (
 )
 
 // A model is one chain. This file recognises the places where a graph
-// branches and joins again, and yet computes what a chain can.
+// branches and joins again, and yet computes an activation. Layer norms are in layernorm.go.
 
 // patternSize bounds the links that one pattern is searched in.
 const patternSize = 32
@@ -141,124 +141,6 @@ func (e *expander) multiply(a, b formula) formula {
 	return f
 }
 
-// matchLayerNorm recognises a layer norm written out, as it is before opset
-// 17 and by Keras. It returns nil for anything else.
-func matchLayerNorm(l *link) *link {
-	normalise := func(x *link, epsilon float32, scale, bias []float32) *link {
-		if scale == nil {
-			scale = slices.Repeat([]float32{1}, x.width)
-		}
-		if bias == nil {
-			bias = make([]float32, x.width)
-		}
-		if len(scale) != x.width || len(bias) != x.width || l.width != x.width {
-			return nil
-		}
-		return x.then(step.Step{Kind: step.LayerNorm, Epsilon: epsilon, Scale: scale, Bias: bias})
-	}
-	if x := centred(l.from); x != nil { // (x − mean) / spread
-		divisor := l.other
-		if l.operator == "Mul" {
-			divisor = operandOf("Reciprocal", l.other)
-		}
-		if epsilon, ok := isSpread(divisor, x); ok && (l.operator == "Div" || l.operator == "Mul") {
-			return normalise(x, epsilon, nil, nil)
-		}
-	}
-	if l.operator != "Add" || l.from.operator != "Mul" {
-		return nil
-	}
-	// x·factor + (−mean·factor + bias), where factor is scale / spread.
-	// TensorFlow's bias − mean·factor comes here as (mean·factor − bias)·−1.
-	x, factor := l.from.from, l.from.other
-	offset, outerSign := withoutScale(l.other)
-	if !all(outerSign, -1) {
-		offset, outerSign = l.other, nil
-	}
-	offset, bias := withoutShift(offset)
-	offset = unstretched(offset)
-	if offset.operator != "Mul" || unstretched(offset.other) != unstretched(factor) {
-		return nil
-	}
-	mean, sign := withoutScale(unstretched(offset.from))
-	inverse, scale := withoutScale(factor)
-	if outerSign != nil {
-		if sign != nil || bias == nil {
-			return nil
-		}
-		sign, bias = outerSign, generate(len(bias), func(j int) float32 { return -bias[j] })
-	}
-	epsilon, ok := isSpread(operandOf("Reciprocal", inverse), x)
-	if !ok || sign == nil || !all(sign, -1) || operandOf("ReduceMean", mean) != x {
-		return nil
-	}
-	return normalise(x, epsilon, scale, bias)
-}
-
-// unstretched undoes the broadcast of a single column.
-func unstretched(l *link) *link {
-	if l != nil && l.is(step.Pick) && l.from.width == 1 {
-		return l.from
-	}
-	return l
-}
-
-// operandOf returns x if l is operator(x), or else nil.
-func operandOf(operator string, l *link) *link {
-	if l = unstretched(l); l != nil && l.operator == operator {
-		return l.from
-	}
-	return nil
-}
-
-func withoutShift(l *link) (*link, []float32) {
-	if l != nil && l.is(step.Affine) && all(l.step.Scale, 1) {
-		return l.from, l.step.Shift
-	}
-	return l, nil
-}
-
-func withoutScale(l *link) (*link, []float32) {
-	if l.is(step.Affine) && all(l.step.Shift, 0) {
-		return l.from, l.step.Scale
-	}
-	return l, nil
-}
-
-// centred returns x if l is x − mean(x), or else nil.
-func centred(l *link) *link {
-	if l != nil && l.operator == "Sub" && operandOf("ReduceMean", l.other) == l.from {
-		return l.from
-	}
-	return nil
-}
-
-// squared returns x if l is x·x, or else nil.
-func squared(l *link) *link {
-	if l != nil && l.operator == "Mul" && l.from == l.other {
-		return l.from
-	}
-	return nil
-}
-
-// isSpread reports whether l is √(variance(x) + epsilon).
-func isSpread(l, x *link) (epsilon float32, ok bool) {
-	variance, shift := withoutShift(operandOf("Sqrt", l))
-	if shift != nil {
-		epsilon = shift[0]
-	}
-	if variance, shift = withoutShift(variance); shift != nil { // a float64 takes two steps
-		epsilon += shift[0]
-	}
-	if variance == nil || variance.width != 1 {
-		return 0, false
-	}
-	if variance.operator == "Sub" { // mean(x²) − mean(x)²
-		return epsilon, squared(operandOf("ReduceMean", variance.from)) == x && operandOf("ReduceMean", squared(variance.other)) == x
-	}
-	return epsilon, centred(squared(operandOf("ReduceMean", variance))) == x
-}
-
 // isGuardedSoftplus recognises PyTorch's where(βx > 20, x, softplus(βx)/β).
 // From 15 on, softplus returns its argument anyway.
 func isGuardedSoftplus(condition, x, y *link) bool {
@@ -275,56 +157,4 @@ func isGuardedSoftplus(condition, x, y *link) bool {
 	}
 	unscaled, beta := withoutScale(u)
 	return unscaled == x && slices.EqualFunc(beta, inverse, func(a, b float32) bool { return math.Abs(float64(a*b)-1) < 1e-6 })
-}
-
-// sideBySide joins branches that each only pick, shift and scale the columns
-// of one tensor, as 1−p beside p does.
-func (n *node) sideBySide(parts []*value) *link {
-	trails := make([][]*link, len(parts)) // from each part back towards the fork
-	visits := map[*link]int{}
-	for i, part := range parts {
-		if part.link == nil {
-			refuse("joining a constant to the input's values is %w", errUnsupported)
-		}
-		requireOneInput(parts[0].link, part.link)
-		for l := part.link; len(trails[i]) < patternSize; l = l.from {
-			trails[i] = append(trails[i], l)
-			if visits[l]++; !l.is(step.Pick) && !l.is(step.Affine) {
-				break
-			}
-		}
-	}
-	nearest := slices.IndexFunc(trails[0], func(l *link) bool { return visits[l] == len(parts) })
-	if nearest < 0 {
-		refuse("joining branches that do more than pick, shift and scale columns is %w", errUnsupported)
-	}
-	fork, width := trails[0][nearest], 0
-	for _, part := range parts {
-		width += part.size()
-	}
-	var columns []int
-	var layers []step.Step // last first; a part with fewer passes through the rest unchanged
-	for _, trail := range trails {
-		own, depth := sequence(trail[0].width), 0
-		for _, l := range trail[:slices.Index(trail, fork)] {
-			if l.is(step.Pick) {
-				own = take(l.step.Columns, own)
-				continue
-			}
-			if depth == len(layers) {
-				layers = append(layers, step.Step{Kind: step.Affine, Shift: make([]float32, n.spend(width)), Scale: slices.Repeat([]float32{1}, width)})
-			}
-			copy(layers[depth].Shift[len(columns):], take(l.step.Shift, own))
-			copy(layers[depth].Scale[len(columns):], take(l.step.Scale, own))
-			depth++
-		}
-		columns = append(columns, own...)
-	}
-	if !isSequence(columns, fork.width) {
-		fork = fork.then(step.Step{Kind: step.Pick, Columns: columns})
-	}
-	for _, layer := range slices.Backward(layers) {
-		fork = fork.then(layer)
-	}
-	return fork
 }

@@ -30,15 +30,6 @@ func (v *value) picked(indices, shape []int, b batch) *value {
 	return out
 }
 
-func isSequence(indices []int, count int) bool {
-	for i, index := range indices {
-		if index != i {
-			return false
-		}
-	}
-	return len(indices) == count
-}
-
 // strided lists, in row-major order, the index of each element of a view.
 func (g *graph) strided(shape, strides []int) []int {
 	indices := make([]int, g.spend(product(shape)))
@@ -237,47 +228,4 @@ func (n *node) split() []*value {
 		rest = rest[sizes[i]:]
 		return part
 	})
-}
-
-func (n *node) concat() *value {
-	first := n.in(0)
-	if len(n.inputs) == 1 {
-		return first
-	}
-	axis := first.rowAxis(n.int("axis", 1))
-	parts := generate(len(n.inputs), n.in)
-	length := 0
-	for _, part := range parts {
-		if part.rank() != first.rank() || part.batch.axis != first.batch.axis || part.classes != nil || part.dataType == typeString ||
-			!slices.Equal(part.resized(part.rowAxis(axis), 1).shape, first.resized(axis, 1).shape) {
-			refuse("cannot join shapes %v and %v, or predicted classes", first.dims(), part.dims())
-		}
-		length = saturate(float64(length + part.shape[axis]))
-	}
-	shape := first.resized(axis, length).shape
-	parts = slices.DeleteFunc(parts, func(part *value) bool { return part.size() == 0 })
-
-	// Lay the parts end to end, then interleave them.
-	joined := &value{dataType: first.dataType, shape: []int{product(shape)}}
-	if slices.ContainsFunc(parts, func(part *value) bool { return part.link != nil }) {
-		joined.link = n.sideBySide(parts)
-	} else {
-		joined.numbers = make([]float64, 0, joined.size())
-		for _, part := range parts {
-			joined.numbers = append(joined.numbers, part.floats()...)
-		}
-	}
-	indices := make([]int, 0, joined.size())
-	outer := product(shape[:axis])
-	for i := range min(outer, joined.size()) {
-		offset := 0
-		for _, part := range parts {
-			run := part.size() / outer
-			for j := range run {
-				indices = append(indices, offset+i*run+j)
-			}
-			offset += part.size()
-		}
-	}
-	return joined.picked(indices, shape, first.batch)
 }

@@ -138,10 +138,9 @@ func (n *node) reshape() *value {
 
 func (n *node) squeeze() *value {
 	x := n.in(0)
-	units := slices.DeleteFunc(sequence(x.rank()), func(axis int) bool { return x.shape[axis] != 1 || x.batch.on(axis) })
 	axes := intsOr(n.operand(1, "axes"), nil)
 	if len(axes) == 0 {
-		axes = units
+		axes = slices.DeleteFunc(sequence(x.rank()), func(axis int) bool { return x.shape[axis] != 1 || x.batch.on(axis) })
 	}
 	return x.withoutAxes(axes)
 }

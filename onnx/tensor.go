@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/simdml/simdml/internal/float16"
 )
 
 // dataType is a TensorProto.DataType.
@@ -42,7 +44,7 @@ type encoding struct {
 var encodings = map[dataType]encoding{
 	typeFloat:    {4, tensorFloats, protowire.Fixed32Type, decodeFloat},
 	typeDouble:   {8, tensorDoubles, protowire.Fixed64Type, math.Float64frombits},
-	typeFloat16:  {2, tensorInt32s, protowire.VarintType, decodeFloat16},
+	typeFloat16:  {2, tensorInt32s, protowire.VarintType, float16.Decode},
 	typeBfloat16: {2, tensorInt32s, protowire.VarintType, func(bits uint64) float64 { return decodeFloat(bits << 16) }},
 	typeBool:     {1, tensorInt32s, protowire.VarintType, decodeInteger[uint8]},
 	typeUint8:    {1, tensorInt32s, protowire.VarintType, decodeInteger[uint8]},
@@ -60,15 +62,6 @@ func decodeInteger[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | ui
 }
 
 func decodeFloat(bits uint64) float64 { return float64(math.Float32frombits(uint32(bits))) }
-
-func decodeFloat16(bits uint64) float64 {
-	// The fields of a float16, put in a float32's places, are 2¹¹² too small.
-	x := decodeFloat(bits&0x8000<<16|bits&0x7fff<<13) * 0x1p112
-	if bits&0x7c00 == 0x7c00 {
-		return decodeFloat(bits&0x8000<<16 | 0xff<<23 | bits&0x3ff<<13)
-	}
-	return x
-}
 
 func (t dataType) isFloat() bool {
 	return t == typeFloat || t == typeDouble || t == typeFloat16 || t == typeBfloat16
@@ -136,6 +129,7 @@ func (g *graph) tensor(m message) *value {
 	return v
 }
 
+// decodeField reads the numbers of a repeated field. It makes room for no more than m can hold.
 func (e encoding) decodeField(m message, field protowire.Number, expected int) []float64 {
 	numbers := make([]float64, 0, min(expected, len(m)))
 	for bits := range m.scalars(field, e.wire) {

@@ -8,9 +8,10 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/net"
-	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // assemble encodes a model from statements that semicolons separate:

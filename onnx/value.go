@@ -148,30 +148,6 @@ func constant(t dataType, numbers []float64, shape ...int) *value {
 
 func number(x float64) *value { return constant(typeDouble, []float64{x}) }
 
-func all[T comparable](list []T, want T) bool {
-	return !slices.ContainsFunc(list, func(x T) bool { return x != want })
-}
-
-func generate[T any](count int, element func(int) T) []T {
-	list := make([]T, count)
-	for i := range list {
-		list[i] = element(i)
-	}
-	return list
-}
-
-func take[T any](list []T, indices []int) []T {
-	return generate(len(indices), func(i int) T { return list[indices[i]] })
-}
-
-func sequence(count int) []int { return generate(count, func(i int) int { return i }) }
-
-func ones(count int) []int { return slices.Repeat([]int{1}, count) }
-
-func narrow(numbers []float64) []float32 {
-	return generate(len(numbers), func(i int) float32 { return float32(numbers[i]) })
-}
-
 // saturate converts to an int that is safe to add to another on any CPU.
 func saturate(x float64) int {
 	if math.IsNaN(x) {

@@ -1,0 +1,53 @@
+package onnx
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Limits. A graph may compute freeWork numbers while it loads, and
+// workPerByte more for each byte of its files, so that a small file cannot
+// ask for much time or memory.
+const (
+	oldestOpset, newestOpset = 6, 28
+
+	maxFile     = 1<<31 - 1<<10 // bytes; protocol buffers end at 2 GiB
+	maxList     = 100_000
+	maxRank     = 8
+	maxElements = 1 << 29
+	freeWork    = 1 << 20
+	workPerByte = 8
+)
+
+// refusal is the panic that unwinds a load to the nearest try, as encoding/json
+// does inside itself. Nearly every line of an operator can meet a bad graph, and
+// this keeps them readable as formulas. No refusal leaves the package.
+type refusal struct{ error }
+
+// refuse stops the load with a message.
+func refuse(format string, args ...any) { panic(refusal{fmt.Errorf(format, args...)}) }
+
+// check refuses if err is not nil.
+func check(err error) {
+	if err != nil {
+		panic(refusal{err})
+	}
+}
+
+// try runs work, and returns its refusal. Any other panic goes on.
+func try(work func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r, ok := cause.(refusal)
+			if !ok {
+				panic(cause)
+			}
+			err = r.error
+		}
+	}()
+	work()
+	return nil
+}
+
+// errUnsupported makes Load say what is supported.
+var errUnsupported = errors.New("not supported")
