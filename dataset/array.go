@@ -5,12 +5,10 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"unicode/utf8"
 
+	"github.com/simdml/simdml/internal/float16"
 	"github.com/simdml/simdml/internal/step"
 )
 
@@ -34,72 +32,6 @@ type array struct {
 	block       []byte
 	blockRows   int64
 	headerBytes int64
-}
-
-const npyMagic = "\x93NUMPY"
-
-var (
-	npyType  = regexp.MustCompile(`['"]descr['"]:\s*['"]([<>|=]?)(b1|[iu][1248]|f[248]|[SU][1-9]\d{0,4})['"]`)
-	npyOrder = regexp.MustCompile(`['"]fortran_order['"]:\s*(True|False)`)
-	npyShape = regexp.MustCompile(`['"]shape['"]:\s*\(([\dL,\s]*)\)`)
-)
-
-func readNPYHeader(a *array) error {
-	start, err := a.in.Peek(12)
-	if err != nil {
-		return readError(err)
-	}
-	if string(start[:6]) != npyMagic || start[6] < 1 || start[6] > 3 {
-		return errFormat()
-	}
-	prefix, length := uint32(12), binary.LittleEndian.Uint32(start[8:])
-	if start[6] == 1 { // the first version gives the length in two bytes
-		prefix, length = 10, length&0xffff
-	}
-	if length > bufferSize {
-		return failf("", "the .npy header claims to be %d bytes long", length)
-	}
-	header := make([]byte, prefix+length)
-	if _, err := io.ReadFull(a.in, header); err != nil {
-		return readError(err)
-	}
-	a.headerBytes, header = int64(len(header)), header[prefix:]
-	descr, order, dims := npyType.FindSubmatch(header), npyOrder.FindSubmatch(header), npyShape.FindSubmatch(header)
-	if descr == nil || order == nil || dims == nil {
-		return failf("", "%.80q is not a plain array of real numbers or strings; convert it with astype", bytes.TrimSpace(header))
-	}
-	a.bigEndian, a.kind, a.fortran = string(descr[1]) == ">", descr[2][0], order[1][0] == 'T'
-	if a.size, _ = strconv.Atoi(string(descr[2][1:])); a.kind == 'U' {
-		a.size *= 4
-	}
-	for _, dim := range strings.FieldsFunc(string(dims[1]), func(c rune) bool { return c < '0' || c > '9' }) {
-		n, _ := strconv.ParseInt(dim, 10, 64) // too large a number comes out as the largest
-		a.dims = append(a.dims, n)
-	}
-	return nil
-}
-
-var idxTypes = map[byte]struct {
-	kind byte
-	size int
-}{0x08: {'u', 1}, 0x09: {'i', 1}, 0x0b: {'i', 2}, 0x0c: {'i', 4}, 0x0d: {'f', 4}, 0x0e: {'f', 8}}
-
-func readIDXHeader(a *array) error {
-	var magic [4]byte
-	_, err := io.ReadFull(a.in, magic[:])
-	element, ok := idxTypes[magic[2]]
-	if err != nil || magic[1] != 0 || !ok {
-		return errFormat()
-	}
-	a.kind, a.size, a.bigEndian = element.kind, element.size, true
-	dims := make([]uint32, magic[3])
-	if err := binary.Read(a.in, binary.BigEndian, dims); err != nil {
-		return readError(err)
-	}
-	for _, n := range dims {
-		a.dims = append(a.dims, int64(n))
-	}
-	return nil
 }
 
 func openArray(in *input, readHeader func(*array) error) (source, shape, error) {
@@ -228,12 +160,7 @@ func (a *array) value(column int) float64 {
 	case a.size == 4:
 		return float64(math.Float32frombits(uint32(u)))
 	}
-	// A float16's bits, moved to a float64's places, differ only in the exponent's bias.
-	bits := u>>15<<63 | u&0x7fff<<42
-	if u&0x7c00 == 0x7c00 {
-		bits |= 0x7ff << 52 // infinity or NaN
-	}
-	return math.Float64frombits(bits) * 0x1p1008
+	return float16.Decode(u)
 }
 
 func (a *array) isText() bool { return a.kind == 'S' || a.kind == 'U' }

@@ -33,9 +33,10 @@ func (r *Reader) chooseColumns(use purpose) error {
 		r.target, leftOut[column] = newTarget(column, r.names), true
 	}
 	if use == labelsFile {
-		if r.target == nil && r.width > 1 {
-			return failf("Target", "there are %d columns", r.width)
-		} else if r.target == nil {
+		if r.target == nil {
+			if r.width > 1 {
+				return failf("Target", "there are %d columns", r.width)
+			}
 			r.target = newTarget(0, r.names)
 		}
 		return nil
@@ -190,18 +191,4 @@ func nameKey(name string) string {
 		}
 		return unicode.ToLower(c)
 	}, norm.NFKC.String(name))
-}
-
-// Cell returns text as one cell of a CSV line, in quotes if it needs them or is
-// empty. Text that a spreadsheet would run as a formula gains a leading
-// apostrophe. Plain numbers, such as -1 and +1, are left alone.
-func Cell(text string) string {
-	start := strings.TrimSpace(norm.NFKC.String(text))
-	if _, _, ok := parseNumber([]byte(text)); !ok && strings.IndexAny(start, "=+-@") == 0 {
-		text = "'" + text
-	}
-	if text == "" || strings.ContainsAny(text, "\",;\t\r\n") {
-		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return text
 }

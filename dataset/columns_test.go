@@ -119,3 +119,10 @@ func TestCellStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelsThatAreAllMissingAreBlamed(t *testing.T) {
+	_, err := Read(strings.NewReader("5\n6"), Options{SkipIncomplete: true, Labels: strings.NewReader("NA\nNA")})
+	if err == nil || err.Error() != "dataset: labels file: every label is missing" {
+		t.Errorf("the error is %v", err)
+	}
+}

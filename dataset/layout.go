@@ -83,7 +83,8 @@ func openText(in *input, opts *Options, use purpose) (source, shape, error) {
 	s, err := l.shapeFrom(first)
 	t.separator, t.width = first.separator, s.width
 	// Labels are counted against their rows, which tells blank lines from gaps.
-	if t.countsBlanks = s.width == 1 && use != labelsFile; s.names != nil && !l.headIsWeak {
+	t.countsBlanks = s.width == 1 && use != labelsFile
+	if s.names != nil && !l.headIsWeak {
 		t.blanks = l.gap
 	}
 	if first.words == 0 {
@@ -108,7 +109,7 @@ func (l *layout) bestCut(rec, head record) cut {
 		}
 		score := 2*c.numbers - min(c.words, 1) + 1 // 1,5 2,5 is two numbers, not three cells
 		if h := cutAt(head, separator); len(h.cells) > 1 && c.fitsUnder(h) {
-			score += 4 * MaxColumns
+			score += 4 * MaxColumns // outweighs any count of numbers
 		}
 		if score > bestScore {
 			best, bestScore = c, score
@@ -199,10 +200,6 @@ func (l *layout) firstRow() (cut, error) {
 		}
 	}
 	return cut{}, failf("SkipLines", "no row of numbers is found in the first %d lines", l.number)
-}
-
-func errFormat() error {
-	return failf("", "the file is not CSV in UTF-8, .npy or IDX; export a workbook as CSV, and unpack an archive")
 }
 
 // isData tells a row of data from a title or a header.

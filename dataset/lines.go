@@ -31,7 +31,8 @@ func (l *lines) next() ([]byte, error) {
 	line := l.buf[l.start:]
 	line = line[:bytes.IndexByte(line, '\n')]
 	l.start += len(line) + 1
-	if l.number++; len(line) > MaxLineBytes {
+	l.number++
+	if len(line) > MaxLineBytes {
 		return nil, errLongLine(l.number)
 	}
 	return line, nil
@@ -58,7 +59,8 @@ func (l *lines) fill() {
 		n = 0
 		for _, c := range fresh {
 			secondHalf := l.afterCR && (c == '\n' || c == '\r') // Python's csv module on Windows may end a line in CR CR LF
-			if l.afterCR = c == '\r'; l.afterCR {
+			l.afterCR = c == '\r'
+			if l.afterCR {
 				c = '\n'
 			}
 			if !secondHalf {
@@ -74,7 +76,8 @@ func (l *lines) fill() {
 	if end := bytes.LastIndexByte(l.buf[old:], '\n'); end >= 0 {
 		l.complete = old + end + 1
 	}
-	if l.err = err; err != nil && err != io.EOF {
+	l.err = err
+	if err != nil && err != io.EOF {
 		l.err = readError(err)
 	}
 }
@@ -126,59 +129,4 @@ func endsInQuotes(line []byte, separators string, open bool) bool {
 		}
 	}
 	return open
-}
-
-// split appends to cells those of text, without their quotes and the spaces
-// around them. It stops once past MaxColumns, and is not ok if text follows a closing quote.
-func split(cells [][]byte, text []byte, separator byte) (_ [][]byte, ok bool) {
-	ok, runs := true, separator == ' '
-	for i := 0; len(cells) <= MaxColumns; i++ {
-		for i < len(text) && text[i] <= ' ' && (runs || text[i] != separator) {
-			i++
-		}
-		if runs && i >= len(text) {
-			break
-		}
-		var quoted []byte
-		if i < len(text) && text[i] == '"' {
-			quoted, i = unquote(text, i+1)
-		}
-		start := i
-		for i < len(text) && text[i] != separator && !(runs && text[i] < ' ') {
-			i++
-		}
-		c := text[start:i]
-		if quoted != nil {
-			c, ok = quoted, ok && len(trim(c)) == 0
-		}
-		if n := len(c); n > 0 && (c[0]-'!' > '~'-'!' || c[n-1]-'!' > '~'-'!') {
-			c = trim(c)
-		}
-		if cells = append(cells, c); i >= len(text) {
-			break
-		}
-	}
-	return cells, ok
-}
-
-// unquote returns the quoted text that starts at i, and the index after its closing quote.
-func unquote(text []byte, i int) ([]byte, int) {
-	start := i
-	for ; i < len(text); i++ {
-		if text[i] == '"' {
-			if i+1 == len(text) || text[i+1] != '"' {
-				break
-			}
-			i++
-		}
-	}
-	quoted := text[start:i]
-	if bytes.IndexByte(quoted, '"') >= 0 {
-		quoted = bytes.ReplaceAll(quoted, []byte(`""`), []byte(`"`))
-	}
-	return quoted, min(i+1, len(text))
-}
-
-func trim(text []byte) []byte {
-	return bytes.TrimFunc(text, func(c rune) bool { return c <= ' ' || c == '\u00a0' || c == '\u3000' || c == '\ufeff' })
 }

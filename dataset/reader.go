@@ -1,151 +1,12 @@
 package dataset
 
 import (
-	"bufio"
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 )
-
-// source is a file of some format, positioned on one row.
-type source interface {
-	// next moves on a row. Unless wait is set, it returns errNotYet rather than block.
-	next(wait bool) error
-	// fill is the fast way to read cells. It gives up on anything but plain numbers.
-	fill(dst []float32, columns []int) bool
-	cell(column int) (cell, *Error)
-	// locate places e on the current row.
-	locate(e *Error) *Error
-	// doubt reports whether the rows so far could mean something else.
-	doubt() error
-	// expectedRows is room enough for the whole file, as far as can be told, or 0.
-	expectedRows() int64
-}
-
-var (
-	errNotYet    = errors.New("the next row has not arrived")
-	errEmptyRow  = errors.New("every value is missing")
-	errBlankLine = errors.New("in a file of one column, a blank line may be a missing value")
-)
-
-// shape is what a source knows about its columns once it is open.
-type shape struct {
-	width int
-	names []string // nil without a header
-	text  []int    // the columns that hold text in the first row
-}
-
-type cellKind int
-
-const (
-	number cellKind = iota
-	missing
-	word
-)
-
-type cell struct {
-	kind  cellKind
-	value float64
-	text  []byte // valid until the next row
-}
-
-// purpose says what an input is opened for.
-type purpose int
-
-const (
-	batches purpose = iota
-	wholeFile
-	labelsFile
-)
-
-// input is a stream of bytes, with gzip undone.
-type input struct {
-	*bufio.Reader
-	first   byte              // tells the formats apart; a live pipe may not have sent a second
-	file    *io.SectionReader // the same bytes as stored, if they can be read twice
-	gzipped bool
-}
-
-const (
-	bufferSize   = 64 << 10
-	maxInflation = 100 // a gzipped file that claims to hold more than this many times its size is not taken at its word
-)
-
-func openInput(r io.Reader) (*input, error) {
-	in := &input{file: section(r)}
-	for {
-		in.Reader = bufio.NewReaderSize(r, bufferSize)
-		head, err := in.Peek(1)
-		if err == io.EOF {
-			return nil, failf("", "the file is empty")
-		} else if err != nil {
-			return nil, readError(err)
-		}
-		if in.first = head[0]; in.first != 0x1f || in.gzipped {
-			return in, nil
-		}
-		in.gzipped = true
-		if r, err = gzip.NewReader(in.Reader); err != nil {
-			return nil, readError(err)
-		}
-	}
-}
-
-// section returns the rest of r for random access, or nil if r is a stream.
-func section(r io.Reader) *io.SectionReader {
-	f, ok := r.(interface {
-		io.ReaderAt
-		io.Seeker
-	})
-	if !ok {
-		return nil
-	}
-	start, err := f.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return nil
-	}
-	end, err := f.Seek(0, io.SeekEnd)
-	if _, errBack := f.Seek(start, io.SeekStart); err != nil || errBack != nil || end <= start {
-		return nil
-	}
-	return io.NewSectionReader(f, start, end-start)
-}
-
-// utf8 returns the input as text, decoded as its byte-order mark says.
-func (in *input) utf8() io.Reader {
-	if in.first < 0xef {
-		return in.Reader // the decoder waits for three bytes, and a live line may have two
-	}
-	return transform.NewReader(in.Reader, unicode.BOMOverride(transform.Nop))
-}
-
-func readError(err error) error {
-	if err == io.EOF || err == io.ErrUnexpectedEOF {
-		return failf("", "the file is cut short")
-	}
-	return fmt.Errorf("dataset: %w", err)
-}
-
-func openSource(r io.Reader, opts *Options, use purpose) (source, shape, error) {
-	in, err := openInput(r)
-	if err != nil {
-		return nil, shape{}, err
-	}
-	switch in.first {
-	case npyMagic[0]:
-		return openArray(in, readNPYHeader)
-	case 0:
-		return openArray(in, readIDXHeader)
-	}
-	return openText(in, opts, use)
-}
 
 // Reader reads a file in batches, in constant memory.
 type Reader struct {
@@ -212,7 +73,8 @@ func (r *Reader) Next(maxRows int) (*Table, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	if r.err = stop; n+len(t.Skipped) == 0 {
+	r.err = stop
+	if n+len(t.Skipped) == 0 {
 		return nil, r.err
 	}
 	t.X = r.buffer.Slice(0, n, 0, r.buffer.Cols)
@@ -233,10 +95,11 @@ func (r *Reader) readAll() (*Table, error) {
 		r.target.values, r.target.ids = make([]float32, 0, rows), make([]int32, 0, rows)
 	}
 	var blocks []mat.Matrix
-	for stop := error(nil); stop != io.EOF; {
-		block, n := mat.New(int(rows), width), 0
-		if n, stop = r.readRows(block, t, true); stop != nil && stop != io.EOF {
-			return nil, stop
+	for done := false; !done; {
+		block := mat.New(int(rows), width)
+		n, err := r.readRows(block, t, true)
+		if done = err == io.EOF; err != nil && !done {
+			return nil, err
 		}
 		blocks = append(blocks, block.Slice(0, n, 0, width))
 		if t.X.Rows += n; t.X.Rows >= limit {
@@ -257,7 +120,8 @@ func (r *Reader) readAll() (*Table, error) {
 }
 
 // readRows fills dst with the rows that follow those of t, notes in t the rows
-// it skips, and returns how many it filled.
+// it skips, and returns how many it filled. Unless the whole file is wanted,
+// it waits for the first row only, and skipped rows count towards dst.Rows.
 func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err error) {
 	for n < dst.Rows && (whole || n+len(t.Skipped) < dst.Rows) {
 		complete := false

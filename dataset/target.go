@@ -3,7 +3,6 @@ package dataset
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -67,7 +66,8 @@ func (t *target) add(c cell, r *Reader) error {
 		l := label{string(c.text), c.kind == word, c.value, r.locate(&Error{}, t.column)}
 		switch {
 		case !l.isWord:
-			if t.byNumber[c.value] = id; len(c.text) == 0 || bytes.ContainsAny(c.text, ".,eE") {
+			t.byNumber[c.value] = id
+			if len(c.text) == 0 || bytes.ContainsAny(c.text, ".,eE") {
 				l.name = strconv.FormatFloat(c.value, 'f', -1, 64) // 1.0 is the class 1, but +1 stays +1
 			}
 		case !utf8.Valid(c.text):
@@ -104,7 +104,8 @@ func (t *target) finish(table *Table, opts Options) error {
 	if t.tooMany || len(t.labels) > MaxClasses {
 		return errTooManyClasses()
 	}
-	if table.Classes = slices.Clone(opts.Classes); len(opts.Classes) == 0 {
+	table.Classes = slices.Clone(opts.Classes)
+	if len(opts.Classes) == 0 {
 		var err error
 		if table.Classes, err = t.classes(detect); err != nil {
 			return err
@@ -168,84 +169,9 @@ func (t *target) classes(wary bool) ([]string, error) {
 	return names, nil
 }
 
-// joinLabels reads opts.Labels, and keeps the rows that are complete in both files.
-func joinLabels(data *Table, opts Options) (*target, error) {
-	rows := data.X.Rows + len(data.Skipped)
-	t, labels, err := readLabels(rows, opts)
-	if e, ok := errors.AsType[*Error](err); ok {
-		e.inLabels()
-	}
-	if err != nil {
-		return nil, err
-	}
-	labelRows := slices.Collect(labels.Rows())
-	var skipped []int
-	row, kept := 0, 0
-	for i := range data.Rows() {
-		if j := labelRows[row]; i < 0 || j < 0 {
-			skipped = append(skipped, row)
-		} else {
-			if kept != i {
-				copy(data.X.Row(kept), data.X.Row(i))
-			}
-			t.values[kept], t.ids[kept] = t.values[j], t.ids[j]
-			kept++
-		}
-		row++
-	}
-	data.X, data.Skipped = data.X.Slice(0, kept, 0, data.X.Cols), skipped
-	t.values, t.ids = t.values[:kept], t.ids[:kept]
-	t.dropUnusedLabels()
-	for _, l := range t.labels {
-		l.first.inLabels()
-	}
-	return t, nil
-}
-
-func (e *Error) inLabels() { e.place = strings.TrimSuffix("labels file, "+e.place, ", ") }
-
-func readLabels(rows int, opts Options) (*target, *Table, error) {
-	labelOpts := Options{Target: opts.Target, SkipIncomplete: opts.SkipIncomplete, Decimal: opts.Decimal, Header: WithHeader}
-	if strings.Trim(opts.Target, "0123456789") == "" { // not a name
-		labelOpts.Header = NoHeader
-	}
-	r, err := newReader(opts.Labels, labelOpts, labelsFile)
-	if err != nil {
-		return nil, nil, err
-	}
-	table, err := r.readAll()
-	if err != nil {
-		return nil, nil, err
-	}
-	t, n := r.target, table.X.Rows+len(table.Skipped)
-	// In one column of words, only the count can tell a header from a label.
-	if n == rows+1 && r.mayStartWithName(table) {
-		t.name, t.values, t.ids = t.labels[0].name, t.values[1:], t.ids[1:]
-		table.X.Rows--
-		for i := range table.Skipped {
-			table.Skipped[i]--
-		}
-	} else if n != rows {
-		return nil, nil, failf("", "there are %d labels for %d rows of data", n, rows)
-	}
-	return t, table, nil
-}
-
 // mayStartWithName reports whether the target's first cell, read as data, is a word that never comes again.
 func (r *Reader) mayStartWithName(table *Table) bool {
 	t := r.target
 	return t != nil && r.names == nil && len(t.labels) > 0 && !slices.Contains(table.Skipped, 0) &&
 		t.labels[0].isWord && !slices.Contains(t.ids[1:], 0)
-}
-
-func (t *target) dropUnusedLabels() {
-	var used []label
-	newID := map[int32]int32{}
-	for i, id := range t.ids {
-		if _, ok := newID[id]; !ok {
-			newID[id], used = int32(len(used)), append(used, t.labels[id])
-		}
-		t.ids[i] = newID[id]
-	}
-	t.labels = used
 }

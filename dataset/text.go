@@ -48,7 +48,8 @@ func (t *text) next(wait bool) error {
 			}
 			return err
 		}
-		if t.line = rec.line; t.countsBlanks {
+		t.line = rec.line
+		if t.countsBlanks {
 			switch {
 			case len(trim(rec.text)) == 0:
 				t.blanks++
@@ -79,7 +80,7 @@ func (t *text) next(wait bool) error {
 			return t.locate(failf("", "the table has %d columns, but this line has %d", t.width, len(t.cells)))
 		}
 		first := t.cells[0]
-		if t.totalLine == 0 && len(first) >= 5 && first[0] > '9' && isTotal(first) {
+		if t.totalLine == 0 && len(first) >= 5 && first[0] > '9' && isTotal(first) { // the cheap tests spare numbers the call
 			t.totalLine = t.line
 		}
 		t.lastLine = t.line
@@ -116,15 +117,6 @@ func isTotal(cell []byte) bool {
 	return bytes.EqualFold(cell, []byte("total")) || bytes.EqualFold(cell, []byte("totals")) || bytes.EqualFold(cell, []byte("grand total"))
 }
 
-// filled returns the number of cells up to the last that is not empty.
-func filled(cells [][]byte) int {
-	n := len(cells)
-	for n > 0 && len(cells[n-1]) == 0 {
-		n--
-	}
-	return n
-}
-
 func (t *text) fill(dst []float32, columns []int) bool {
 	for i, column := range columns {
 		if t.isPlain {
@@ -158,7 +150,8 @@ func (t *text) cell(column int) (cell, *Error) {
 		return c, failf("Decimal", "%.40q does not fit the decimal mark %q of the other numbers", c.text, t.mark)
 	// A decimal comma is expected among semicolons and a point elsewhere. The other way round, 1,234 could be 1234.
 	case (mark == ',') != (t.separator == ';') && grouped[otherMark(mark)].Match(c.text):
-		if t.mark = mark; t.markDoubt == nil {
+		t.mark = mark
+		if t.markDoubt == nil {
 			t.markDoubt = t.locate(failf("Decimal", "%q could have decimals or grouped thousands", c.text))
 		}
 	default:

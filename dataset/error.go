@@ -1,0 +1,80 @@
+package dataset
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Error is a fault in a data file, or a question that it leaves open.
+type Error struct {
+	Line   int    // the line of a text file or the row of an array, from 1; or 0
+	Column int    // from 1; or 0
+	Option string // the name of the field of Options that settles it, if one does
+
+	place, cause string
+}
+
+var remedies = map[string]string{
+	"Target":         "picks the target, by name or position",
+	"Ignore":         "leaves a column out",
+	"SkipIncomplete": "drops such rows",
+	"Task":           "chooses between classification and regression",
+	"Separator":      "says what separates the values",
+	"Decimal":        "says which mark is the decimal one",
+	"Header":         "says whether the first line is a header",
+	"SkipLines":      "passes over lines at the top",
+}
+
+func (e *Error) Error() string { return "dataset: " + e.Message("Options."+e.Option) }
+
+// Message describes e in one line that calls its Option by the given name,
+// such as that of a command's flag.
+func (e *Error) Message(option string) string {
+	message := e.cause
+	if e.place != "" {
+		message = e.place + ": " + message
+	}
+	if e.Option != "" {
+		message += "; " + option + " " + remedies[e.Option]
+	}
+	return message
+}
+
+// failf returns an error that the named field of Options settles, or none if that is "".
+func failf(option, format string, args ...any) *Error {
+	return &Error{Option: option, cause: fmt.Sprintf(format, args...)}
+}
+
+// at places e on a "line" or a "row".
+func (e *Error) at(unit string, line int) *Error {
+	e.Line, e.place = line, fmt.Sprintf("%s %d", unit, line)
+	return e
+}
+
+// inLabels places e in the file of labels.
+func (e *Error) inLabels() *Error {
+	e.place = strings.TrimSuffix("labels file, "+e.place, ", ")
+	return e
+}
+
+// saying returns another error at the place of e.
+func (e Error) saying(cause, option string) *Error {
+	e.cause, e.Option = cause, option
+	return &e
+}
+
+func errNoRows() *Error { return failf("", "the file has no rows of data") }
+
+func errTooWide() *Error { return failf("", "a row has more than the limit of %d columns", MaxColumns) }
+
+func readError(err error) error {
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
+		return failf("", "the file is cut short")
+	}
+	return fmt.Errorf("dataset: %w", err)
+}
+
+func errFormat() error {
+	return failf("", "the file is not CSV in UTF-8, .npy or IDX; export a workbook as CSV, and unpack an archive")
+}
