@@ -57,7 +57,8 @@ func (l *lloyd) assign() (moved int) {
 	for wave := range slices.Chunk(l.chunks, waveChunks) {
 		var changes [waveChunks]int
 		l.team.Do(len(wave), func(i, worker int) {
-			if l.moves[i] = l.moves[i][:0]; l.ctx.Err() == nil {
+			l.moves[i] = l.moves[i][:0]
+			if l.ctx.Err() == nil {
 				l.moves[i], changes[i] = l.assignChunk(&wave[i], l.moves[i], l.scratch[worker])
 			}
 		})
@@ -82,7 +83,8 @@ func (l *lloyd) findLosses() {
 		largest, next = max(largest, d), max(next, min(largest, d))
 	}
 	for j, d := range l.drift {
-		if l.loss[j] = d + largest; d == largest {
+		l.loss[j] = d + largest
+		if d == largest {
 			l.loss[j] = d + next
 		}
 	}
@@ -108,7 +110,8 @@ func (l *lloyd) assignChunk(c *chunk, shared []move, w *worker) (_ []move, chang
 	for _, change := range w.changes {
 		if row, label := int32(c.first)+change.row, labels[change.row]; label != change.before {
 			changed++
-			if moves = append(moves, move{row, label}); change.before >= 0 {
+			moves = append(moves, move{row, label})
+			if change.before >= 0 {
 				moves = append(moves, move{^row, change.before})
 			}
 		}
@@ -125,7 +128,7 @@ func spendSlack(active []int32, slack []float32, labels []int32, loss []float32)
 	for i, label := range labels {
 		left := slack[i]*decay - loss[label]
 		slack[i], active[n] = left, int32(i)
-		n += count(!(left > 0))
+		n += oneIf(!(left > 0))
 	}
 	return active[:n]
 }

@@ -45,7 +45,7 @@ func TestBenchmarkSets(t *testing.T) {
 		found, mean := 0, 0.0
 		for seed := range uint64(30) {
 			mean += mustFit(t, x, Config{K: set.k, Seed: seed}).Inertia / set.best / 30
-			found += count(seed < 10 && mustFit(t, x, Config{K: set.k, Seed: seed, Refine: true}).Inertia < 1.005*set.best)
+			found += oneIf(seed < 10 && mustFit(t, x, Config{K: set.k, Seed: seed, Refine: true}).Inertia < 1.005*set.best)
 		}
 		if t.Logf("%s: mean %.3f, refined %d of 10", set.name, mean, found); found < 9 || mean > 1.02*set.sklearn {
 			t.Fail()

@@ -46,6 +46,14 @@ func checkFinite(name string, x mat.Matrix) error {
 	return nil
 }
 
+// checkMatrix is checkShape, then checkFinite.
+func checkMatrix(name string, x mat.Matrix) error {
+	if err := checkShape(name, x); err != nil {
+		return err
+	}
+	return checkFinite(name, x)
+}
+
 // row is x.Row without its checks, which narrow rows would feel.
 func (d *data) row(i int) []float32 { return d.x.Data[i*d.x.Stride:][:d.x.Cols] }
 
@@ -107,7 +115,7 @@ func (d *data) mean() (mat.Matrix, error) {
 		for at := l + d.x.Cols; at < len(sums); at += d.x.Cols {
 			sum += sums[at]
 		}
-		if sum-sum != 0 {
+		if math.IsNaN(sum) || math.IsInf(sum, 0) {
 			return mean, checkFinite("data", d.x)
 		}
 		mean.Data[l] = float32(sum / total)
@@ -147,7 +155,8 @@ func (d *data) scale() float32 {
 			squares = append(squares, v)
 		}
 	}
-	if slices.Sort(squares); len(squares) > 0 {
+	slices.Sort(squares)
+	if len(squares) > 0 {
 		if _, exponent := math.Frexp(squares[len(squares)/2]); max(exponent, -exponent) > 50 {
 			return float32(math.Ldexp(1, min(max(-exponent/2, -126), 126)))
 		}

@@ -113,7 +113,7 @@ func (t *elkanTile) refresh(form int) (rows uint32) {
 	for p := range t.labels {
 		t.labels[p], t.upper[p] = min(t.ranks.label[p], int32(t.Rows-1)), t.ranks.upper[p]
 		t.lower[int(t.labels[p])*t.width+p] = infinity
-		rows |= uint32(count(!(t.ranks.slack[p] > 0))) << p
+		rows |= uint32(oneIf(!(t.ranks.slack[p] > 0))) << p
 	}
 	return rows
 }
@@ -153,7 +153,7 @@ func (t *elkanTile) resolve(rows uint32) {
 	n := 0
 	for j, clear := range t.clear[:t.Rows] {
 		t.candidates[n] = int32(j)
-		n += count(rows&^clear != 0)
+		n += oneIf(rows&^clear != 0)
 	}
 	for _, j := range t.candidates[:n] {
 		for left := rows &^ t.clear[j]; left != 0; left &= left - 1 {

@@ -144,13 +144,13 @@ type ranking struct {
 	slack [batchRows]float32 // and every other is further by more than this
 }
 
-// value returns a ranked score without its place.
-func value(ranked int32) float32 { return math.Float32frombits(uint32(ranked &^ placeBits)) }
+// withoutPlace returns the value of a ranked score.
+func withoutPlace(ranked int32) float32 { return math.Float32frombits(uint32(ranked &^ placeBits)) }
 
 func (r *ranking) settle(i int, m *margins) {
 	r.label[i] = r.block[i] + r.best[i]&placeBits
-	r.upper[i] = root(value(r.best[i])+m.floor+m.widen*r.start[i]) * m.grow
-	r.slack[i] = m.lower(value(r.second[i])) - r.upper[i]
+	r.upper[i] = root(withoutPlace(r.best[i])+m.floor+m.widen*r.start[i]) * m.grow
+	r.slack[i] = m.lower(withoutPlace(r.second[i])) - r.upper[i]
 }
 
 type scoreArgs struct {
@@ -248,7 +248,7 @@ func scanGo(a *scanArgs) {
 	}
 	a.close = 0
 	for j, v := range a.out[:a.strips*width] {
-		a.close += int32(count(v < a.least*a.stretch+a.floor) * (1<<closeShift + j))
+		a.close += int32(oneIf(v < a.least*a.stretch+a.floor) * (1<<closeShift + j))
 	}
 }
 
@@ -264,14 +264,14 @@ func siftGo(a *siftArgs) {
 		bounds, bits := a.bounds[j*goTileWidth:][:goTileWidth], uint32(0)
 		for p, limit := range a.limits[:goTileWidth] {
 			bounds[p] = bounds[p]*a.decay - drift
-			bits |= uint32(count(bounds[p] > limit)) << p
+			bits |= uint32(oneIf(bounds[p] > limit)) << p
 		}
 		a.clear[j] = bits
 	}
 }
 
-// count is 1 if it holds. The compiler does that without a branch.
-func count(holds bool) int {
+// oneIf returns 1 or 0. It compiles without a branch, which loops over unpredictable rows need.
+func oneIf(holds bool) int {
 	if holds {
 		return 1
 	}

@@ -206,7 +206,7 @@ func TestSameBitsHoweverItRuns(t *testing.T) {
 			for workers, room := range map[int]int{1: 0, 2: 2600, 3: 1 << 20} {
 				config := c.config
 				config.Workers = workers
-				boundsMemory = 4 * (room + c.x.Rows + 8*config.K*c.x.Cols - len(c.x.Data)*count(!config.Standardize))
+				boundsMemory = 4 * (room + c.x.Rows + 8*config.K*c.x.Cols - len(c.x.Data)*oneIf(!config.Standardize))
 				if i := isatest.FirstDifference(bitsOf(mustFit(t, c.x, config)), bitsOf(res)); i >= 0 {
 					t.Errorf("%v: %d workers and room for %d bounds change value %d", isa.Active, workers, room, i)
 				}

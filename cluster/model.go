@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/simdml/simdml/internal/mem"
-	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 )
@@ -24,50 +23,16 @@ type Model struct {
 	pool      mem.Pool[scratch]
 }
 
-// units takes a raw x to (x+shift)*scale. The zero value leaves it alone.
-type units struct{ shift, scale []float32 }
-
-func standardUnits(x mat.Matrix) (u units) {
-	u.shift, u.scale = stats.Standardize(x.Data, x.Rows, x.Cols, x.Stride, nil)
-	return u
-}
-
-// convert returns x in these units. Unless they are raw, that is in buffer,
-// which may be x's own memory, or in new memory if buffer is nil.
-func (u units) convert(buffer []float32, x mat.Matrix) mat.Matrix {
-	if u.shift == nil {
-		return x
-	}
-	buffer = resize(buffer, x.Rows*x.Cols)
-	for i := range x.Rows {
-		u.convertRow(buffer[i*x.Cols:], x.Row(i))
-	}
-	return mat.View(x.Rows, x.Cols, buffer)
-}
-
-func (u units) convertRow(buffer, row []float32) []float32 {
-	if u.shift == nil {
-		return row
-	}
-	for l, v := range row {
-		buffer[l] = (v + u.shift[l]) * u.scale[l]
-	}
-	return buffer[:len(row)]
-}
-
 // NewModel returns a model with a copy of the given centroids, one a row.
 func NewModel(centroids mat.Matrix) (*Model, error) {
-	if err := checkShape("centroids", centroids); err != nil {
-		return nil, err
-	}
-	if err := checkFinite("centroids", centroids); err != nil {
+	if err := checkMatrix("centroids", centroids); err != nil {
 		return nil, err
 	}
 	return &Model{centroids: newCentroids(centroids.Clone())}, nil
 }
 
-// shape returns the centroids as they are kept, which is none for the zero Model.
-func (m *Model) shape() mat.Matrix {
+// matrix returns the centroids as they are kept, which is none for the zero Model.
+func (m *Model) matrix() mat.Matrix {
 	if m.centroids == nil {
 		return mat.Matrix{}
 	}
@@ -75,10 +40,10 @@ func (m *Model) shape() mat.Matrix {
 }
 
 // K returns the number of centroids.
-func (m *Model) K() int { return m.shape().Rows }
+func (m *Model) K() int { return m.matrix().Rows }
 
 // Inputs returns the number of values in a row.
-func (m *Model) Inputs() int { return m.shape().Cols }
+func (m *Model) Inputs() int { return m.matrix().Cols }
 
 // Features returns the names of the columns, or nil.
 func (m *Model) Features() []string { return slices.Clone(m.features) }
@@ -88,7 +53,7 @@ func (m *Model) Standardized() bool { return m.units.shift != nil }
 
 // Centroids returns a copy of the centroids, one a row, in the units of the data.
 func (m *Model) Centroids() mat.Matrix {
-	raw := m.shape().Clone()
+	raw := m.matrix().Clone()
 	for i := 0; i < len(raw.Data) && m.Standardized(); i++ {
 		l := i % raw.Cols
 		raw.Data[i] = float32(float64(raw.Data[i])/float64(m.units.scale[l]) - float64(m.units.shift[l]))
@@ -179,7 +144,8 @@ func (m *Model) NearestBatch(labels []int32, distances []float32, x mat.Matrix) 
 			err = badRow(first+i, x.Row(first+i))
 		}
 		for i := 0; i < len(found) && distances != nil; i++ {
-			if distances[first+i] = nan; found[i] >= 0 {
+			distances[first+i] = nan
+			if found[i] >= 0 {
 				distances[first+i] = m.centroids.distance(chunk.Row(i), int(found[i]))
 			}
 		}
@@ -207,7 +173,8 @@ func (m *Model) Distances(dst, row []float32) error {
 		return badRow(0, row)
 	}
 	for j, squared := range s.squares[:len(dst)] {
-		if dst[j] = root(squared); !inRange(squared) {
+		dst[j] = root(squared)
+		if !inRange(squared) {
 			dst[j] = m.centroids.distance(x, j)
 		}
 	}

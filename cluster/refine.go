@@ -10,7 +10,12 @@ import (
 )
 
 // breath returns the number of centroids that refine moves at first.
-func (f *fit) breath() int { return count(f.Refine && f.K > 1) * min(max(5, f.K/16), f.K) }
+func (f *fit) breath() int {
+	if !f.Refine || f.K == 1 {
+		return 0
+	}
+	return min(max(5, f.K/16), f.K)
+}
 
 // refine is a local search after Fritzke's breathing k-means. It splits the
 // clusters with the largest errors, iterates, drops as many of the least useful
@@ -52,7 +57,7 @@ func (f *fit) appraise(c *centroids) (inertia, use []float64) {
 		s, x := f.scratch[worker], rowsFrom(f.x, first)
 		s.score(&x, counting[:last-first], &p, rankOnly, nil, 0)
 		for i, j := range f.labels[first:last] {
-			best, second, weight := float64(value(s.ranks.best[i])), float64(value(s.ranks.second[i])), f.weight(first+i)
+			best, second, weight := float64(withoutPlace(s.ranks.best[i])), float64(withoutPlace(s.ranks.second[i])), f.weight(first+i)
 			sums[j] += float64(weight * best)
 			sums[c.Rows+int(j)] += float64(weight * (second - best))
 		}

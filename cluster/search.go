@@ -200,7 +200,7 @@ func (r *ranking) scatter(rows, labels []int32, slack []float32, changes []chang
 	for lane, i := range rows {
 		label, gap, before := found[lane], gaps[lane], labels[i]
 		labels[i], slack[i], changes[n] = label, gap, change{i, before}
-		n += count(label != before) | count(!(gap > 0))
+		n += oneIf(label != before) | oneIf(!(gap > 0))
 	}
 	return changes[:n]
 }

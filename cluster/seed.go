@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"math/rand/v2"
 	"slices"
 	"unsafe"
 
@@ -10,9 +9,9 @@ import (
 )
 
 // randomRows returns k rows. Should some be equal, their clusters are refilled like any empty one.
-func (f *fit) randomRows(random *rand.Rand) mat.Matrix {
+func (f *fit) randomRows() mat.Matrix {
 	start := mat.New(f.K, f.x.Cols)
-	for j, i := range f.sample(f.K, random) {
+	for j, i := range f.sample(f.K, f.random) {
 		copy(start.Row(j), f.x.Row(i))
 	}
 	return start
@@ -41,9 +40,10 @@ var ones = slices.Repeat([]float32{1}, batchRows)
 // farthest stands for any squared distance that is larger, so that a batch's potential is finite.
 const farthest = ceiling / batchRows
 
-func (f *fit) plusPlus(random *rand.Rand) mat.Matrix {
+// plusPlus returns the start that a seeder finds.
+func (f *fit) plusPlus() mat.Matrix {
 	// At least scikit-learn's 2 + ln k, up to 22,000 clusters. With the last seed they fill whole blocks.
-	trials := 7 + 4*count(f.K > 400)
+	trials := 7 + 4*oneIf(f.K > 400)
 	batches, scale := (f.x.Rows+batchRows-1)/batchRows, f.scale()
 	s := seeder{fit: f, rows: mat.New(1+trials, f.x.Cols), potentials: make([]float32, batches*(1+trials))}
 	// The labels are not yet in use, and for narrow data they are as large as the data.
@@ -58,7 +58,7 @@ func (f *fit) plusPlus(random *rand.Rand) mat.Matrix {
 	}
 
 	start, running := mat.New(f.K, f.x.Cols), make([]float64, batches)
-	first := f.x.Row(drawBy(f.x.Rows, float64(random.Float64()*f.totalWeight()), f.weight))
+	first := f.x.Row(drawBy(f.x.Rows, float64(f.random.Float64()*f.totalWeight()), f.weight))
 	for j := range f.K { // seeds that are never found repeat the first, and are refilled
 		copy(start.Row(j), first)
 	}
@@ -78,7 +78,7 @@ func (f *fit) plusPlus(random *rand.Rand) mat.Matrix {
 			break
 		}
 		for trial := range trials {
-			copy(s.rows.Row(1+trial), f.x.Row(s.draw(running, random)))
+			copy(s.rows.Row(1+trial), f.x.Row(s.draw(running)))
 		}
 		s.panel.packDirect(s.rows, scale, 0)
 		s.weighAll(s.rows.Rows)
@@ -99,8 +99,8 @@ func drawBy(n int, target float64, weight func(int) float64) (drawn int) {
 }
 
 // draw picks a batch by the running sum of potentials, then one of its rows.
-func (s *seeder) draw(running []float64, random *rand.Rand) int {
-	target := float64((1 - random.Float64()) * running[len(running)-1])
+func (s *seeder) draw(running []float64) int {
+	target := float64((1 - s.random.Float64()) * running[len(running)-1])
 	batch, _ := slices.BinarySearch(running, target)
 	weights, nearest := s.weigh(batch, 1, 0), s.nearest[batch*batchRows:]
 	return batch*batchRows + drawBy(batchRows, running[batch]-target, func(i int) float64 {

@@ -32,14 +32,11 @@ type SilhouetteOptions struct {
 // to the rest of its cluster, and b to the nearest other cluster. A row that is
 // alone in its cluster scores 0.
 func Silhouette(ctx context.Context, x mat.Matrix, labels []int32, options SilhouetteOptions) (float64, error) {
-	if err := checkShape("data", x); err != nil {
+	if err := checkMatrix("data", x); err != nil {
 		return 0, err
 	}
 	if len(labels) != x.Rows {
 		return 0, fmt.Errorf("cluster: %d labels for %d rows", len(labels), x.Rows)
-	}
-	if err := checkFinite("data", x); err != nil {
-		return 0, err
 	}
 	d := data{ctx: ctx, x: x, team: team.Start(team.Size(options.Workers))}
 	defer d.team.Stop()
@@ -53,7 +50,8 @@ func Silhouette(ctx context.Context, x mat.Matrix, labels []int32, options Silho
 	var ends []int
 	d.x = mat.New(size, x.Cols)
 	for n, i := range rows {
-		if copy(d.x.Row(n), x.Row(i)); n+1 == size || labels[rows[n+1]] != labels[i] {
+		copy(d.x.Row(n), x.Row(i))
+		if n+1 == size || labels[rows[n+1]] != labels[i] {
 			ends = append(ends, n+1)
 		}
 	}

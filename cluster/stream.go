@@ -93,7 +93,8 @@ func (s *Stream) add(row []float32) (label int) {
 	}
 	s.sizes[label]++
 	t := tally{sums: s.sums[label*s.cols:][:s.cols], weight: float64(s.sizes[label])}
-	(&accumulateArgs{sums: t.sums}).add(row, 1)
+	sums := accumulateArgs{sums: t.sums}
+	sums.add(row, 1)
 	if c != nil {
 		t.mean(c.Row(label))
 		c.changed(label, label+1)
@@ -109,7 +110,8 @@ func (s *Stream) seed(row []float32) (label int) {
 		}
 		label++
 	}
-	if s.seeds = append(s.seeds, row...); label+1 == s.k {
+	s.seeds = append(s.seeds, row...)
+	if label+1 == s.k {
 		s.model.centroids, s.seeds = newCentroids(mat.View(s.k, s.cols, s.seeds)), nil
 	}
 	return label

@@ -64,7 +64,7 @@ func (l *lloyd) tallyMoves(moves []move, first, last, worker int) {
 		own, n := l.scratch[worker].moves, 0
 		for _, m := range moves {
 			own[n] = m
-			n += count(uint(int(m.cluster)-first) < uint(last-first))
+			n += oneIf(uint(int(m.cluster)-first) < uint(last-first))
 		}
 		moves = own[:n]
 	}
@@ -79,7 +79,8 @@ func (l *lloyd) tallyMoves(moves []move, first, last, worker int) {
 		if weight == 0 {
 			continue
 		}
-		if t.members++; m.row < 0 {
+		t.members++
+		if m.row < 0 { // it leaves
 			t.members, weight = t.members-2, -weight
 		}
 		t.changed = true
@@ -118,7 +119,7 @@ func (l *lloyd) resum(first, last, worker int) {
 		moves, n := l.scratch[worker].moves, 0
 		for i, j := range l.labels[start:min(start+chunkRows, len(l.labels))] {
 			moves[n] = move{int32(start + i), j}
-			n += count(worn[j])
+			n += oneIf(worn[j])
 		}
 		l.tallyMoves(moves[:n], first, last, worker)
 	}
