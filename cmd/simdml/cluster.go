@@ -51,8 +51,10 @@ func (k *clustering) run(ctx context.Context, c console, files []string) error {
 	} else if hasExtension(k.output, ".onnx") {
 		return usageError("a k-means model cannot be saved as ONNX; choose another name")
 	}
-	if err := checkOutput(k.output); err != nil {
-		return err
+	if k.output != "" {
+		if err := checkOutput(k.output); err != nil {
+			return err
+		}
 	}
 	table, err := c.readTable(files[0], *k.data)
 	if err != nil {
@@ -127,7 +129,8 @@ func (k *clustering) compare(ctx context.Context, c console, table *dataset.Tabl
 			if err != nil {
 				return err
 			}
-			if silhouette = fmt.Sprintf("%.4f", score); score > highest {
+			silhouette = fmt.Sprintf("%.4f", score)
+			if score > highest {
 				best, highest = result, score
 			}
 		}

@@ -71,12 +71,3 @@ func holdOutFifth(m mat.Matrix) (rest, fifth mat.Matrix) {
 	}
 	return rest, fifth
 }
-
-// short writes a duration with about three digits.
-func short(d time.Duration) string {
-	unit := time.Nanosecond
-	for d >= 1000*unit {
-		unit *= 10
-	}
-	return d.Round(unit).String()
-}

@@ -14,8 +14,8 @@ import (
 )
 
 // stat describes the file behind a reader or writer, or is nil if there is none.
-func stat[Stream any](stream Stream) fs.FileInfo {
-	switch s := any(stream).(type) {
+func stat(stream any) fs.FileInfo {
+	switch s := stream.(type) {
 	case *checkedWriter:
 		return stat(s.Writer)
 	case *os.File:
@@ -84,14 +84,6 @@ func (c console) reportSkipped(rows int) {
 	}
 }
 
-// count writes a number with its noun.
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 var errOneInput = usageError("only one file can come from standard input")
 
 func hasExtension(path, extension string) bool {
@@ -99,12 +91,10 @@ func hasExtension(path, extension string) bool {
 }
 
 // checkOutput finds out, before the work starts, whether a model can be saved at
-// path, if one is given. Only a model may be replaced, so a slip of the hand costs no data.
+// path. Only a model may be replaced, so a slip of the hand costs no data.
 func checkOutput(path string) error {
-	if path == "" {
-		return nil
-	} else if path == "-" || hasExtension(path, ".csv") {
-		return usageError(fmt.Sprintf("the output is a model, so it needs a file name such as my.model, not %s", path))
+	if path == "" || path == "-" || hasExtension(path, ".csv") {
+		return usageError(fmt.Sprintf("the output is a model, so it needs a file name such as my.model, not %q", path))
 	}
 	info, _ := os.Stat(path)
 	if info != nil && info.Mode()&fs.ModeNamedPipe != 0 {

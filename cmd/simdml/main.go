@@ -109,7 +109,8 @@ func dispatch(ctx context.Context, args []string, c console) error {
 	flags.SetOutput(io.Discard)
 	act := cmd.define(flags)
 	files, err := parse(flags, args[1:])
-	if most := len(strings.Fields(cmd.files)); err == nil && (len(files) > most || len(files) < most-strings.Count(cmd.files, "[")) {
+	most, optional := len(strings.Fields(cmd.files)), strings.Count(cmd.files, "[")
+	if err == nil && (len(files) > most || len(files) < most-optional) {
 		err = fmt.Errorf("%s takes %s, but was given %q", cmd.name, cmp.Or(cmd.files, "no file"), files)
 	}
 	if err == flag.ErrHelp {
@@ -152,7 +153,8 @@ func (cmd command) printHelp(w io.Writer, flags *flag.FlagSet) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	flags.VisitAll(func(f *flag.Flag) {
 		value, usage := flag.UnquoteUsage(f)
-		fmt.Fprintf(table, "  %s%s %s\t%s\n", "--"[:min(2, len(f.Name))], f.Name, strings.ToUpper(value), usage)
+		dashes := "--"[:min(2, len(f.Name))] // -k, but --seed
+		fmt.Fprintf(table, "  %s%s %s\t%s\n", dashes, f.Name, strings.ToUpper(value), usage)
 	})
 	table.Flush()
 	fmt.Fprintln(w, "\nExample:\n  simdml", cmd.name, cmd.example)

@@ -157,6 +157,9 @@ func TestMistakesGetOneLineAndCostNothing(t *testing.T) {
 			t.Errorf("simdml %s: %+v, want %q", line, r, want)
 		}
 	}
+	if status := run(t.Context(), []string{"convert", "m", ""}, console{out: io.Discard, log: io.Discard}); status != 2 {
+		t.Errorf("an empty output name gives status %d", status)
+	}
 	for name, want := range files {
 		if content(t, name) != want {
 			t.Errorf("%s was changed", name)

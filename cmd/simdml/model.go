@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"testing/fstest"
 
@@ -31,7 +30,8 @@ type model struct {
 	header          []string // for the class, if there is one, and the outputs
 	description     string
 
-	// predict sets the outputs of each row of x and, unless labels is nil, its class.
+	// predict sets the outputs of each row of x and, unless labels is empty, its class.
+	// A row that overflows is no error here: its outputs are not finite, or its label is -1.
 	predict func(outputs mat.Matrix, labels []int32, x mat.Matrix) error
 	// predictRow is the call that a program would make for a single row.
 	predictRow func(outputs, row []float32) error
@@ -102,7 +102,12 @@ func loadKMeans(in io.Reader) (*model, error) {
 	}
 	return &model{kind: modelfile.KMeans, inputs: kmeans.Inputs(), features: kmeans.Features(),
 		classes: numbered("", 0, kmeans.K()), header: []string{clusterColumn}, description: description,
-		predict: func(_ mat.Matrix, labels []int32, x mat.Matrix) error { return kmeans.NearestBatch(labels, nil, x) },
+		predict: func(_ mat.Matrix, labels []int32, x mat.Matrix) error {
+			if err := kmeans.NearestBatch(labels, nil, x); err != nil && !slices.Contains(labels, -1) {
+				return err
+			}
+			return nil
+		},
 		predictRow: func(_, row []float32) error {
 			_, _, err := kmeans.Nearest(row)
 			return err
@@ -128,12 +133,13 @@ func networkModel(network *net.Model, kind modelfile.Kind) (*model, error) {
 	if len(layers) > 0 {
 		last = layers[len(layers)-1].Activation
 	}
-	_, noClass := network.ClassOf(make([]float32, m.outputs))
-	if m.classes == nil && noClass == nil && (m.outputs == 1 || last == net.Softmax || last == net.LogSoftmax) {
+	_, err = network.ClassOf(make([]float32, m.outputs))
+	canClassify := err == nil // a lone output must be a sigmoid
+	if m.classes == nil && canClassify && (m.outputs == 1 || last == net.Softmax || last == net.LogSoftmax) {
 		m.classes = numbered("", 0, max(2, m.outputs))
 	}
 	switch {
-	case m.classes != nil && noClass == nil:
+	case m.classes != nil && canClassify:
 		prefix := "score_"
 		if last == net.Softmax || last == net.Sigmoid {
 			prefix = "p_"
@@ -150,42 +156,9 @@ func networkModel(network *net.Model, kind modelfile.Kind) (*model, error) {
 	return m, nil
 }
 
-// numbered returns n names that count up from first.
-func numbered(prefix string, first, n int) []string {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = prefix + strconv.Itoa(first+i)
-	}
-	return names
-}
-
 func saveNetwork(path string, network *net.Model) error {
 	if hasExtension(path, ".onnx") {
 		return onnx.SaveFile(path, network)
 	}
 	return network.SaveFile(path)
-}
-
-func convertCommand(flags *flag.FlagSet) action {
-	load := modelFlags(flags)
-	return func(_ context.Context, c console, files []string) error {
-		in, _ := os.Stat(files[0])
-		if files[0] == "-" {
-			in = stat(c.in)
-		}
-		if out, _ := os.Stat(files[1]); os.SameFile(in, out) {
-			return fmt.Errorf("%s is both the input and the output", files[1])
-		}
-		if err := checkOutput(files[1]); err != nil {
-			return err
-		}
-		m, err := load(c, files[0])
-		if err != nil {
-			return err
-		}
-		if m.network == nil {
-			return fmt.Errorf("%s holds a k-means model, and only networks can be converted", files[0])
-		}
-		return saveNetwork(files[1], m.network)
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/simdml/simdml/dataset"
+	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -68,7 +69,8 @@ func stream(w io.Writer, m *model, rows *dataset.Reader, workers int) (skipped i
 		for b := range free {
 			table, err := rows.Next(size)
 			b.text = b.text[:0]
-			if busy <- b; err != nil {
+			busy <- b
+			if err != nil {
 				b.done <- err
 				return
 			}
@@ -108,18 +110,23 @@ func (b *batch) answer(m *model, classes []string, before int64) error {
 	if err := m.predict(outputs, labels, x); err != nil {
 		return err
 	}
+	row := before
 	for i := range b.rows.Rows() {
-		if before++; i < 0 {
+		row++
+		if i < 0 {
 			b.text = append(b.text, emptyLine(len(m.header))...)
 			continue
 		}
 		line := b.text
 		if classes != nil {
+			if labels[i] < 0 {
+				return fmt.Errorf("row %d of the data makes the model overflow: it is too large to standardise", row)
+			}
 			line = append(append(line, classes[labels[i]]...), ',')
 		}
 		for _, v := range outputs.Row(i) {
-			if v-v != 0 {
-				return fmt.Errorf("row %d of the data makes the model overflow: it gives %v", before, v)
+			if !step.Finite(v) {
+				return fmt.Errorf("row %d of the data makes the model overflow: it gives %v", row, v)
 			}
 			line = append(appendNumber(line, v), ',')
 		}
@@ -143,12 +150,4 @@ func emptyLine(columns int) string {
 		return "\"\"\n"
 	}
 	return strings.Repeat(",", columns-1) + "\n"
-}
-
-// each returns the names as spell writes them.
-func each(names []string, spell func(string) string) (spelled []string) {
-	for _, name := range names {
-		spelled = append(spelled, spell(name))
-	}
-	return spelled
 }

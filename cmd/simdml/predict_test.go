@@ -110,3 +110,14 @@ func TestPredictMatchesONNXRuntime(t *testing.T) {
 		}
 	}
 }
+
+func TestPredictNamesTheRowThatOverflowsKMeans(t *testing.T) {
+	inFolder(t, nil)
+	must(t, "cluster - -k 1 --standardize -o k", "0.001,1\n0.002,5\n")
+	const before = batchValues // more than a batch
+	r := try(t.Context(), "predict k - --skip-incomplete", "1,2\nNA,2\n"+strings.Repeat("1,2\n", before-2)+"1,2\n3e38,1\n")
+	if r.status != 1 || strings.Count(r.out, "\n") != 1+before+1 {
+		t.Errorf("status %d after %d lines", r.status, strings.Count(r.out, "\n"))
+	}
+	wantText(t, r.log, fmt.Sprintf("row %d of the data", before+2))
+}

@@ -7,10 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/simdml/simdml/dataset"
 	"github.com/simdml/simdml/net"
@@ -19,7 +16,7 @@ import (
 // printScores says how well model does on some rows of table, which part names.
 func printScores(w io.Writer, model *net.Model, table *dataset.Table, rows []int32, part string) error {
 	if table.Classes == nil {
-		return printErrors(w, model, table, rows, part)
+		return printRegressionScores(w, model, table, rows, part)
 	}
 	counts, right := confusion{}, 0
 	for _, i := range rows {
@@ -28,7 +25,8 @@ func printScores(w io.Writer, model *net.Model, table *dataset.Table, rows []int
 			return err
 		}
 		truth := int(table.Y.Row(int(i))[0])
-		if counts[outcome{truth, class}]++; class == truth {
+		counts[outcome{truth, class}]++
+		if class == truth {
 			right++
 		}
 	}
@@ -37,7 +35,7 @@ func printScores(w io.Writer, model *net.Model, table *dataset.Table, rows []int
 	return nil
 }
 
-func printErrors(w io.Writer, model *net.Model, table *dataset.Table, rows []int32, part string) error {
+func printRegressionScores(w io.Writer, model *net.Model, table *dataset.Table, rows []int32, part string) error {
 	var sum, squaredError, spread float64
 	for _, i := range rows {
 		sum += float64(table.Y.Row(int(i))[0])
@@ -56,14 +54,6 @@ func printErrors(w io.Writer, model *net.Model, table *dataset.Table, rows []int
 		fmt.Fprintf(w, "%s R² %.3f\n", part, 1-squaredError/spread)
 	}
 	return nil
-}
-
-// rounded writes a number for people to read.
-func rounded(v float64) string {
-	if size := math.Abs(v); size >= 1e4 && size < 1e9 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 5, 64)
 }
 
 type outcome struct{ truth, predicted int }
@@ -95,17 +85,4 @@ func (counts confusion) print(w io.Writer, classes []string) {
 		}
 		fmt.Fprintln(table)
 	}
-}
-
-// newTable right-aligns cells that each end in a tab.
-func newTable(w io.Writer) *tabwriter.Writer {
-	return tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-}
-
-// printable keeps a name from a file from steering the terminal.
-func printable(name string) string {
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		return strconv.Quote(name)
-	}
-	return name
 }

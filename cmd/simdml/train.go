@@ -60,7 +60,8 @@ func trainCommand(flags *flag.FlagSet) action {
 }
 
 func (t *training) setHidden(list string) error {
-	if t.hidden = nil; list == "0" {
+	t.hidden = nil
+	if list == "0" {
 		return nil
 	}
 	for text := range strings.SplitSeq(list, ",") {
@@ -111,8 +112,9 @@ func (t *training) run(ctx context.Context, c console, files []string) error {
 	fmt.Fprintf(c.out, "%s in %s; saved epoch %d as %s\n\n", count(len(history.Epochs), "epoch"), short(elapsed), history.Kept, t.output)
 	part, scored := "held-out", held
 	if len(held) == 0 {
-		for part = "training"; len(scored) < table.X.Rows; {
-			scored = append(scored, int32(len(scored)))
+		part = "training"
+		for i := range table.X.Rows {
+			scored = append(scored, int32(i))
 		}
 	}
 	if err := printScores(c.out, model, table, scored, part); err != nil || stopped == nil {
@@ -216,7 +218,8 @@ func (t *training) train(ctx context.Context, c console, model *net.Model, table
 	var losses []float64
 	t.fit.OnEpoch = func(e net.Epoch) {
 		loss := cmp.Or(e.Validation.Loss, e.Loss)
-		if stalled++; loss < lowest {
+		stalled++
+		if loss < lowest {
 			lowest, stalled = loss, 0
 		} else if stalled == max(2, t.fit.Patience/4) && t.fit.Patience > 0 {
 			factor, stalled = factor/2, 0
