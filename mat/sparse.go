@@ -74,7 +74,9 @@ func (p *product) runSparse() {
 		q := p.part(i, min(i+height, p.rows), 0, cols)
 		if p.aStep != 1 {
 			rows := buffer[(height+depth)*width:]
-			transposeAny(rows, q.a, p.depth, q.rows, aRow, p.aStep)
+			for l := 0; l < p.depth; l += transposeRows {
+				transposeAny(rows[l:], q.a[l*p.aStep:], min(transposeRows, p.depth-l), q.rows, aRow, p.aStep)
+			}
 			q.a, q.aRow = rows, aRow
 		}
 		for l, at := 0, 0; l < p.depth; l, at = l+depth, at+q.rows*wordsFor(depth) {

@@ -26,6 +26,8 @@ const (
 	pieceCols = 4
 	// sparseRows rows pass each block of b that the row kernel has brought into L1.
 	sparseRows = 2 * blockRows
+	// transposeRows bounds the length of a call that transposes a sparse a.
+	transposeRows = 256
 	// workerShare is the least multiply-adds that are worth starting a goroutine for.
 	workerShare = 1 << 21
 )
