@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 
 	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
@@ -58,20 +59,21 @@ func ExampleModel_Standardization() {
 	}
 	units, _ := model.Standardization()
 	rebuilt := make([]float32, 2)
-	for _, reading := range [][]float32{{1500, 0.015}, {1500, 0.03}} {
+	for _, reading := range [][]float32{{1500, 0.015}, {1500, 0.03}, {1500, float32(math.NaN())}} {
 		if err := model.Predict(rebuilt, reading); err != nil {
 			log.Fatal(err)
 		}
 		var score float32
 		for j, spread := range units.Spread {
 			miss := (reading[j] - rebuilt[j]) / spread
-			score += miss * miss
+			score += float32(miss * miss) // the conversion keeps ARM from fusing, and so from other bits
 		}
-		fmt.Println(reading, "unusual:", score > 1)
+		fmt.Println(reading, "unusual:", !(score <= 1)) // a dead sensor's NaN counts too
 	}
 	// Output:
 	// [1500 0.015] unusual: false
 	// [1500 0.03] unusual: true
+	// [1500 NaN] unusual: true
 }
 
 func ExampleDenseFrom() {

@@ -27,6 +27,25 @@ func TestSaveKeepsEveryKindOfStep(t *testing.T) {
 	}
 }
 
+func TestSaveKeepsEveryActivation(t *testing.T) {
+	for f := step.Linear + 1; int(f) < len(step.FuncNames); f++ {
+		activation := step.Activation{Func: f}
+		if f == step.LeakyReLU || f == step.ELU {
+			activation.Alpha = 0.25
+		}
+		var file bytes.Buffer
+		if err := writeChain(&file, &step.Chain{Inputs: 3, Steps: []step.Step{{Kind: step.Activate, Activation: activation}}}); err != nil {
+			t.Fatal(err)
+		}
+		model, err := loadBytes(file.Bytes())
+		if err != nil {
+			t.Errorf("%s: %v", step.FuncNames[f], err)
+		} else if got := must(step.Describe(model)).Steps; len(got) != 1 || got[0].Activation != activation {
+			t.Errorf("%s comes back as %+v", step.FuncNames[f], got)
+		}
+	}
+}
+
 func TestNoPartOfASavedFileLoads(t *testing.T) {
 	var file bytes.Buffer
 	if err := Save(&file, must(Load(os.DirFS("testdata"), "sklearn_columns/model.onnx"))); err != nil {

@@ -70,6 +70,9 @@ func act(policy *net.Model, body io.Reader) (action []float32, status int, err e
 	if err := json.Unmarshal(text, &request); err != nil {
 		return nil, http.StatusBadRequest, err
 	}
+	if request.Observation == nil {
+		return nil, http.StatusBadRequest, errors.New(`the request has no "observation"`)
+	}
 	row := make([]float32, len(request.Observation))
 	for i, v := range request.Observation {
 		if v == nil {

@@ -37,6 +37,7 @@ func TestServe(t *testing.T) {
 	}{
 		{"POST", `{"observation": [1, 2, 3]}`, http.StatusOK, `{"action":[12.5,-2]}`},
 		{"POST", `{"observation": [1, 2]}`, http.StatusBadRequest, "3"},
+		{"POST", `{"obs": [1, 2, 3]}`, http.StatusBadRequest, `no "observation"`},
 		{"POST", `{"observation": [1, null, 3]}`, http.StatusBadRequest, "observation 1 is null"},
 		{"POST", `{"observation": [1, 2, 1e39]}`, http.StatusBadRequest, "1e39"},
 		{"POST", `{"observation": [1, 2, 3]`, http.StatusBadRequest, "JSON"},
