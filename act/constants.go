@@ -23,7 +23,6 @@ const (
 	expPoly
 
 	two = iota + 4
-	four
 	half
 	overflow
 	minusInfinity
@@ -47,7 +46,7 @@ const (
 // The polynomials are minimax fits for relative error, rounded a coefficient at
 // a time, lowest power first.
 var values = [...]float32{
-	zero: 0, one: 1, two: 2, four: 4, half: 0.5, tiny: minNormal,
+	zero: 0, one: 1, two: 2, half: 0.5, tiny: minNormal,
 	signBit:       math.Float32frombits(1 << 31),
 	absMask:       math.Float32frombits(1<<31 - 1),
 	minusInfinity: float32(math.Inf(-1)),
@@ -84,7 +83,7 @@ func init() {
 		constants[i] = isa.Splat(v)
 	}
 	sigmoidConstants, tanhConstants = constants, constants
-	// Minimax fits of 2r·coth(r/2) for |r| ≤ ln 2 / 2, and of h·coth(h)/2 for half that range. Then 2.
+	// COTH0 to COTH4 and TWO. The minimax fits are of 2r·coth(r/2) for |r| ≤ ln 2 / 2, and of h·coth(h)/2 for half that range.
 	for i, v := range [...][2]float32{{4, 0.5}, {3.3333235e-01, 1.6666626e-01}, {-5.531971e-03, -1.1066991e-02}, {2, 2}} {
 		sigmoidConstants[expPoly+i], tanhConstants[expPoly+i] = isa.Splat(v[0]), isa.Splat(v[1])
 	}

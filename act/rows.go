@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	blockRows = 32 // that go through each pass together
-	shortRow  = 48 // leaves lanes empty, unless rows are taken end to end
+	blockRows = 32 // the most rows that go through each pass together
+	shortRow  = 48 // up to this length, rows leave many lanes empty unless they are taken end to end
 )
 
 // eachRow runs the passes that end with the given kernel.
@@ -46,7 +46,7 @@ func softmaxShortRows(dst, src []float32, cols int) {
 		}
 		byRow := args{opMax, &spread[0], &src[0], &dst[0], cols, 0, rows, &perRow[0], &perRow[0]}
 		flat := args{opExpBelow, &dst[0], &src[0], &spread[0], rows * cols, 0, 0, nil, nil}
-		for range 2 {
+		for range 2 { // dst = exp(src - max), and then dst /= sum
 			apply(&byRow)
 			byRow.op = opSpread
 			apply(&byRow)

@@ -111,7 +111,7 @@ row:
 #include "../internal/isa/map.h"
 	NEXT_ROW
 
-// sum, in whole vectors: it writes past each row, and the next covers that.
+// Fills each row with its sum, in whole vectors. The next row covers the excess, and the last needs room for it.
 KERNEL(const_opSpread, spread)
 	I_MOVE(args_sums(ARGS), SUMS); I_MOVE(args_rows(ARGS), ROWS)
 row:

@@ -180,7 +180,7 @@ func TestProductRemainders(t *testing.T) {
 	}
 }
 
-// Each shape of tile has four inner loops, four starts and two endings.
+// Each shape of tile has four terms, four starts and two endings.
 func TestEveryTile(t *testing.T) {
 	seed := uint64(0)
 	for _, m := range []int{1, 2, 3, 4, 5, 6, 7, 8, 12, 41} {

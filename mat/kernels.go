@@ -25,7 +25,8 @@ const (
 	termSquare
 )
 
-// The kernel uses up rows and, if more is not 0, that and c, b and bias.
+// tileArgs is one panel and so many more after it, each of allRows rows. The kernel
+// counts rows and more down, and moves c, b and bias on to each further panel.
 type tileArgs struct {
 	c, a, b, bias             []float32
 	rows, cols, depth         int
@@ -109,7 +110,7 @@ func rectify(sum float32, relu int) float32 {
 	return sum
 }
 
-// The kernel uses up c, a, first, rows and height.
+// The kernel overwrites c, a, first, rows and height as it goes.
 type dotsArgs struct {
 	c, a, b, first                       *float32
 	rows, cols, depth, height            int

@@ -17,8 +17,8 @@ type rowArgs struct {
 	depth, bStep, bGroup, farStep int
 	walk, relu                    int
 
-	// So many more rows follow the one given. The kernel uses these fields
-	// up, so with none it writes nothing here, and goroutines may share a sweep.
+	// So many more rows follow the one given. The kernel advances more, c, a and first
+	// for each. With none it writes nothing here, so goroutines may share a sweep.
 	// ahead is how far past each row's values it prefetches.
 	more, cols, ahead    int
 	c, a, first          *float32

@@ -15,7 +15,7 @@ func (p *product) worthSwapping() bool {
 	lanes, rows, depth := isa.Active.Lanes(), min(p.rows, maxBlockCols), min(p.depth, rowDepth)
 	moves := p.cols
 	if p.cRow == p.cols && p.start == startZero {
-		moves = 2
+		moves = 2 // for each row: nothing comes in, and the transpose kernel writes it out
 	}
 	direct := rows * ((p.cols + lanes - 1) &^ (lanes - 1)) * depth
 	swapped := p.cols*((rows+lanes-1)&^(lanes-1))*depth + 2*lanes*(2*rows*moves+256)

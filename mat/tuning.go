@@ -157,7 +157,7 @@ func worthCopying(stride, uses int) bool {
 func sweepDepth() int { return min(level1*3/4/sweepWidth()&^(group-1), 128) }
 
 // densest returns the sixteenths of a that are not zero at which tiles catch up
-// with the row kernel. That loads a vector of b for each FMA, which small ARM cores feel most.
+// with the row kernel, which loads a vector of b for each FMA. Small ARM cores feel that most.
 func densest(rows, cols int) int {
 	if rows < 16 || cols <= sweepWidth()/2 {
 		return [...]int{isa.Go: 0, isa.NEON: 4, isa.AVX2: 9, isa.AVX512: 6}[isa.Active]
