@@ -4,13 +4,14 @@ import (
 	"math/bits"
 	"sync"
 
+	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
 )
 
 // worthSkipping reports whether so much of a is zero, as after a ReLU, that the
 // row kernel beats tiles. It judges by a sample, which is safe since both give the same bits.
 func (p *product) worthSkipping() bool {
-	if p.cols < rowWidth || p.depth < 32 || p.depth > rowDepth || p.rows < 2 || p.start == startScaled {
+	if p.cols < rowWidth || p.depth < 32 || p.depth > rowDepth || p.rows < 2 || p.start == startScaled || isa.Active == isa.Go {
 		return false
 	}
 	if p.rows <= starvedRows() {

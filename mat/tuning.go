@@ -160,9 +160,9 @@ func sweepDepth() int { return min(level1*3/4/sweepWidth()&^(group-1), 128) }
 // with the row kernel, which loads a vector of b for each FMA. Small ARM cores feel that most.
 func densest(rows, cols int) int {
 	if rows < 16 || cols <= sweepWidth()/2 {
-		return [...]int{isa.Go: 0, isa.NEON: 4, isa.AVX2: 9, isa.AVX512: 6}[isa.Active]
+		return [...]int{isa.NEON: 4, isa.AVX2: 9, isa.AVX512: 6}[isa.Active]
 	}
-	return [...]int{isa.Go: 0, isa.NEON: 5, isa.AVX2: 11, isa.AVX512: 11}[isa.Active]
+	return [...]int{isa.NEON: 5, isa.AVX2: 11, isa.AVX512: 11}[isa.Active]
 }
 
 // starvedRows returns the most rows whose tile has so few chains that the row kernel is always faster.
