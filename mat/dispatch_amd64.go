@@ -2,18 +2,36 @@
 
 package mat
 
-import "github.com/simdml/simdml/internal/isa"
+import (
+	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/mem"
+)
 
 //go:noinline
 func tile(args *tileArgs) {
 	switch isa.Active {
 	case isa.AVX512:
+		if args.cols < 8 && mem.EndsPage(&args.c[(args.rows-1)*args.cRow]) {
+			tileAtEndOfPage(args)
+			return
+		}
 		tileAVX512(args)
 	case isa.AVX2:
 		tileAVX2(args)
 	default:
 		tileGo(args)
 	}
+}
+
+// tileAtEndOfPage gives the last of some short rows to AVX2, which stores no more than each row.
+// A masked store whose unused lanes reach a page that was never written takes over 100 ns.
+func tileAtEndOfPage(args *tileArgs) {
+	last := *args
+	if args.rows -= mem.Line; args.rows > 0 {
+		last.rows, last.c, last.a = mem.Line, last.c[args.rows*last.cRow:], last.a[args.rows*last.aRow:]
+		tileAVX512(args)
+	}
+	tileAVX2(&last)
 }
 
 //go:noinline

@@ -69,6 +69,7 @@
 	VMOVSS X15, (off-4)(base)(n*4); JMP 4(PC) \
 	TESTB $2, n; JEQ 2(PC) \
 	VMOVLPS X15, (off-8)(base)(n*4)
+#define V_STORE_QUARTER_TAIL(n, base) V_STORE_TAIL(n, Q0, 0, base)
 
 #define V_AT_MOST(c, x, d)  VMOVUPS c, d; VMINPS x, d, d
 #define V_AT_LEAST(c, x, d) VMOVUPS c, d; VMAXPS x, d, d

@@ -71,6 +71,7 @@
 #define V_SET_TAIL(n, t)              XORL t, t; BTSL n, t; DECL t; KMOVW t, K1
 #define V_LOAD_TAIL(n, off, base, d)  VMOVUPS.Z (off)(base), K1, d
 #define V_STORE_TAIL(n, x, off, base) VMOVUPS x, K1, (off)(base)
+#define V_STORE_QUARTER_TAIL(n, base) VMOVUPS X0, K1, (base) // n < 4 lanes of Q0
 
 // d = min(x, c) or max(x, c), and NaN if x is. d is not x.
 #define V_AT_MOST(c, x, d)  VMINPS x, c, d

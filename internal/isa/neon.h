@@ -202,6 +202,7 @@
 	FMOVD F(x), (off)(base) \
 	TBZ $0, n, 3(PC) \
 	UMOV_TO_R16(2, x); MOVW R16, (off+8)(base)
+#define V_STORE_QUARTER_TAIL(n, base) V_STORE_TAIL(n, Q0, 0, base)
 
 #define V_AT_MOST(c, x, d)  FMIN_4S(c, x, d)
 #define V_AT_LEAST(c, x, d) FMAX_4S(c, x, d)

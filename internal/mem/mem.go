@@ -56,6 +56,9 @@ func Overlap(a, b []float32) bool {
 		len(a) > 0 && len(b) > 0
 }
 
+// EndsPage reports whether a line of values from first on would reach into the next 4 KiB page.
+func EndsPage(first *float32) bool { return uintptr(unsafe.Pointer(first))%4096 > 4096-4*Line }
+
 // Offset returns how many values after the start of a the overlapping b starts.
 func Offset(a, b []float32) int { return int(address(b)-address(a)) / 4 }
 
