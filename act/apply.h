@@ -80,10 +80,12 @@ KERNEL(const_opSiLU, silu)
 #include "../internal/isa/map.h"
 	RETURN
 
+// max(x, 0) - a·Φ(-a) with a = |x|
 KERNEL(const_opGELU, gelu)
-	V_CONSTANTS
+	GELU_CONSTANTS
 #define FORMULA \
-	NORMAL_TAIL; Mul(W, X, X); MIRROR; GATED; FLUSH; Store(X, DST)
+	NORMAL_TAIL; Mul(X, W, W); TIMES_BELL \
+	Load(SRC, T); AtLeast(ZERO, T, X); Fms(U, W, X); Store(X, DST)
 #include "../internal/isa/map.h"
 	RETURN
 
@@ -162,11 +164,10 @@ KERNEL(const_opSiLUGrad, siluGrad)
 
 // Φ(x) + x·φ(x), which at x and at -x adds up to 1.
 KERNEL(const_opGELUGrad, geluGrad)
-	V_CONSTANTS
+	GELU_CONSTANTS
 #define FORMULA \
-	NORMAL_TAIL \
-	Load(SRC, U); And(ABS, U, T); AtMost(HIGH, T, U); Constant(const_density, T); Fms(T, U, W) \
-	Mul(W, X, X); MIRROR; STORE_CHAINED
+	NORMAL_TAIL; Constant(const_density, T); Fms(T, X, W); TIMES_BELL \
+	Mul(U, W, X); MIRROR; STORE_CHAINED
 #include "../internal/isa/map.h"
 	RETURN
 

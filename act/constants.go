@@ -63,32 +63,53 @@ var values = [...]float32{
 	expPoly: 4.9999997e-01, 1.6666546e-01, 4.1667435e-02, 8.366261e-03, 1.3870656e-03,
 	// (2·atanh(z/2) - z)/z³ in z², for z ≤ 2/3; within 1.2e-10.
 	logPoly: 8.333334e-02, 1.2499671e-02, 2.2355635e-03, 4.188259e-04, 1.1838505e-04,
-	// Φ(-a)·exp(a²/2)/t in t = 1/(1 + a·tailScale); within 1.1e-7·(1 + a²/8).
+	// Φ(-a)·exp(a²/2)/t in t = tailScale/(tailScale + a); within 1.1e-7·(1 + a²/8).
 	tailPoly: 1.2470879e-01, 1.2421621e-01, 1.1377821e-01, 9.248096e-02,
 	1.8742854e-02, 1.1625847e-01, -1.22443125e-01, 3.225769e-02,
-	tailScale: 5.0 / 16,
+	tailScale: 16.0 / 5,
 	density:   1 / (math.Sqrt2 * math.SqrtPi),
 
 	cubicA: gateA, cubicB: gateB, cubic3B: 3 * gateB,
 }
 
-var (
-	constants, sigmoidConstants, tanhConstants [len(values)]isa.Constant
-	// padding is 16 zeros, then 16 times -Inf.
-	padding [32]float32
-)
+type table [len(values)]isa.Constant
+
+// tableOf returns the values with some changed. A list fills the places from its index on.
+func tableOf(changes map[int][]float32) (t table) {
+	changed := values
+	for i, list := range changes {
+		copy(changed[i:], list)
+	}
+	for i, v := range changed {
+		t[i] = isa.Splat(v)
+	}
+	return t
+}
+
+var constants, sigmoidConstants, tanhConstants, geluConstants table
+
+// padding is 16 zeros, then 16 times -Inf.
+var padding [32]float32
 
 func init() {
-	for i, v := range values {
-		constants[i] = isa.Splat(v)
-	}
-	sigmoidConstants, tanhConstants = constants, constants
-	// COTH0 to COTH4 and TWO. The minimax fits are of 2r·coth(r/2) for |r| ≤ ln 2 / 2, and of h·coth(h)/2 for half that range.
-	for i, v := range [...][2]float32{{4, 0.5}, {3.3333235e-01, 1.6666626e-01}, {-5.531971e-03, -1.1066991e-02}, {2, 2}} {
-		sigmoidConstants[expPoly+i], tanhConstants[expPoly+i] = isa.Splat(v[0]), isa.Splat(v[1])
-	}
-	// tanh is 1 long before n is large enough for ln 2 to need a low part.
-	tanhConstants[high], tanhConstants[log2e], tanhConstants[ln2High] = isa.Splat(10), isa.Splat(2*math.Log2E), isa.Splat(math.Ln2/2)
+	constants = tableOf(nil)
+	sigmoidConstants = tableOf(map[int][]float32{
+		expPoly: {4, 3.3333235e-01, -5.531971e-03, 2}, // 2r·coth(r/2) in r², then TWO
+	})
+	tanhConstants = tableOf(map[int][]float32{
+		high:    {10}, // tanh is 1 long before ln 2 would need a low part
+		log2e:   {2 * math.Log2E},
+		ln2High: {math.Ln2 / 2},
+		expPoly: {0.5, 1.6666626e-01, -1.1066991e-02, 2}, // h·coth(h)/2 in h², then TWO
+	})
+	// The power of two is a quarter of the true one, so that it is 0 wherever GELU would be denormal.
+	geluConstants = tableOf(map[int][]float32{
+		high:    {13.16},
+		log2e:   {math.Log2E / 2},
+		rounder: {values[rounder] - 2},
+		ln2High: {2 * math.Ln2},
+		ln2Low:  {4, -1.99999940e+00, 4.99991506e-01, -8.33382383e-02, 1.04744639e-02, -1.03621639e-03}, // 4·exp(-r/2) for |r| ≤ ln 2; within 1e-7
+	})
 	for i := range 16 {
 		padding[16+i] = values[minusInfinity]
 	}

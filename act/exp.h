@@ -71,18 +71,25 @@
 	HORNER(const_logPoly+1, T, U, W); HORNER(const_logPoly, T, W, U) \
 	Mul(T, U, U); Fma(X, U, X)
 
-// With a = |x|: X = exp(-a²/2), and W = Φ(-a)/X, as t·P(t) with t = 1/(1 + 5a/16).
+// X = a = |x|, and W = Φ(-a)/exp(-a²/2), as t·P(t) with t = k/(k + a).
+#define GELU_CONSTANTS USE_TABLE(·geluConstants)
 #define NORMAL_TAIL \
-	Load(SRC, X); Constant(const_half, T); Mul(X, T, T); Xor(SIGN, X, X); Mul(X, T, T) \
-	EXP_OF_NEGATIVE \
-	Load(SRC, U); And(ABS, U, U); Constant(const_tailScale, W) \
-	Move(ONE, T); Fma(U, W, T); Move(ONE, U); Div(T, U, T) \
+	Load(SRC, T); And(ABS, T, T); AtMost(HIGH, T, X) \
+	Constant(const_tailScale, U); Add(U, X, T); Div(T, U, T) \
 	Constant(const_tailPoly+7, U) \
 	HORNER(const_tailPoly+6, T, U, W); HORNER(const_tailPoly+5, T, W, U) \
 	HORNER(const_tailPoly+4, T, U, W); HORNER(const_tailPoly+3, T, W, U) \
 	HORNER(const_tailPoly+2, T, U, W); HORNER(const_tailPoly+1, T, W, U) \
 	HORNER(const_tailPoly, T, U, W) \
 	Mul(T, W, W)
+
+// Leaves U·W = exp(-a²/2) times the W before. The rounding of a² already costs
+// more than a low part of ln 2 or a sixth power would save.
+#define BELL0(s) C10
+#define TIMES_BELL \
+	Mul(X, X, X); POWER_OF_TWO(Fms); Fma(LN2_HIGH, U, X); Mul(T, W, W) \
+	Move(EXP5, U); Fma(EXP6, X, U); Move(EXP4, T); Fma(X, U, T) \
+	Move(EXP3, U); Fma(X, T, U); Move(EXP2, T); Fma(X, U, T); Move(BELL0, U); Fma(X, T, U)
 
 // X = 1 - X where x > 0.
 #define MIRROR Load(SRC, T); Move(ONE, U); Sub(X, U, U); WhereGT(T, ZERO, U, X, W)

@@ -235,7 +235,7 @@ func TestSoftmaxRemainders(t *testing.T) {
 }
 
 func TestRecordedActivations(t *testing.T) {
-	isatest.Recorded(t, 0xedd0cdf4625b56ab, func() (all []float32) {
+	isatest.Recorded(t, 0x10e25b030e3cc369, func() (all []float32) {
 		x, y := isatest.Fill(isatest.Rand(1), make([]float32, 3*333), 12), make([]float32, 3*333)
 		copy(x[333:], isatest.Fill(isatest.Rand(2), make([]float32, 100), 100))
 		copy(x[666:], specials)

@@ -30,7 +30,7 @@ func smallTrainer(c Config) (*Model, *Trainer) {
 
 func TestRecordedTraining(t *testing.T) {
 	x, y := labelled(90, 6, 2)
-	isatest.Recorded(t, 0xfede1bec214a1563, func() (all []float32) {
+	isatest.Recorded(t, 0xaf82ebe350b1a5d7, func() (all []float32) {
 		for i, hidden := range everyActivation {
 			last := []Layer{Dense(1, Linear), Dense(1, Sigmoid), Dense(2, Softmax)}[i%3]
 			model := must(Sequential(6, Dense(33, hidden), Dropout(0.2), last))
