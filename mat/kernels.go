@@ -56,7 +56,11 @@ func panelGo(t *tileArgs) {
 		a0, a1, a2 := t.a[i*t.aRow:], t.a[i1*t.aRow:], t.a[i2*t.aRow:]
 		for j := 0; j < t.cols; j += 2 {
 			k := min(j+1, t.cols-1)
-			s := [6]float32{t.first(c0[j], j), t.first(c0[k], k), t.first(c1[j], j), t.first(c1[k], k), t.first(c2[j], j), t.first(c2[k], k)}
+			var s [6]float32
+			if t.start != startZero {
+				s[0], s[1], s[2] = t.first(c0[j], j), t.first(c0[k], k), t.first(c1[j], j)
+				s[3], s[4], s[5] = t.first(c1[k], k), t.first(c2[j], j), t.first(c2[k], k)
+			}
 			t.continueSums(&s, a0, a1, a2, t.b[j:], t.b[k:])
 			for q := 0; t.relu != 0 && q < len(s); q++ {
 				s[q] = max(s[q], 0)
@@ -100,7 +104,7 @@ func (t *tileArgs) continueSums(sums *[6]float32, a0, a1, a2, b0, b1 []float32) 
 			s4, s5 = s4+float32(u*a2[l]), s5+float32(v*a2[l])
 		}
 	}
-	*sums = [6]float32{s0, s1, s2, s3, s4, s5}
+	sums[0], sums[1], sums[2], sums[3], sums[4], sums[5] = s0, s1, s2, s3, s4, s5
 }
 
 func rectify(sum float32, relu int) float32 {
