@@ -80,6 +80,8 @@ func (p *product) plan() (packA, packB bool, depth, cols int) {
 	switch {
 	case p.term == termHalves: // the kernel cuts the whole sum in two
 		depth = p.depth
+	case p.packed && p.rows <= tileHeight(panelWidth()): // one tile reads each weight once, fastest from end to end
+		return false, false, evenBlock(p.depth, rowDepth), p.cols
 	case p.bCol != 1 && p.rows <= blockRows/4:
 		// Transposing b is most of the work, so its result stays in L1.
 		limit := level1 / 2 / panelWidth()

@@ -95,7 +95,7 @@ label: \
 
 #define HALF_A_TILE(height) I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_SHR(1, FLAG)
 
-#define TILE(name, height, width, ROWS, VECS) \
+#define TILE(name, height, width, ROWS, VECS, PRODUCTS_OF) \
 DATA tiles<>+(((width-1)*16+height-1)*8)(SB)/8, $name<>(SB) \
 TEXT name<>(SB), NOSPLIT, $0 \
 again: \
@@ -116,7 +116,7 @@ started: \
 firstProducts: \
 	I_MOVE(tileArgs_b(ARGS), B) \
 products: \
-	PRODUCTS(height, ROWS, VECS) \
+	PRODUCTS_OF(height, ROWS, VECS) \
 	I_MOVE(tileArgs_later(ARGS), DEPTH) \
 	IF_NE(DEPTH, $0, halfDone) \
 summed: \
@@ -166,7 +166,7 @@ halfDone: \
 	IF_LT(DEPTH, $0, join) \
 	I_MOVE(tileArgs_spill(ARGS), FLAG) \
 	ROWS(SPILL_ROW, VECS) \
-	HALF_A_TILE(height); I_ADD(FLAG, ATILE) \ // for PRODUCTS to prefetch the rest
+	HALF_A_TILE(height); I_ADD(FLAG, ATILE) \ // for a prefetch to find the rest
 	I_MOVE(tileArgs_later(ARGS), DEPTH); I_SET(-1, tileArgs_later(ARGS)) \
 	JMP products \
 join: \
@@ -239,10 +239,10 @@ chosen:
 	JUMP_VIA(tiles<>, SHAPE, REST)
 
 #define FIVE_TILES(width, VECS, a, b, c, d, e) \
-	TILE(a, 1, width, ROWS1, VECS) \
-	TILE(b, 2, width, ROWS2, VECS) \
-	TILE(c, 3, width, ROWS3, VECS) \
-	TILE(d, 4, width, ROWS4, VECS) \
-	TILE(e, 5, width, ROWS5, VECS)
+	TILE(a, 1, width, ROWS1, VECS, PRODUCTS) \
+	TILE(b, 2, width, ROWS2, VECS, PRODUCTS) \
+	TILE(c, 3, width, ROWS3, VECS, PRODUCTS) \
+	TILE(d, 4, width, ROWS4, VECS, PRODUCTS) \
+	TILE(e, 5, width, ROWS5, VECS, PRODUCTS)
 
 GLOBL tiles<>(SB), RODATA, $512

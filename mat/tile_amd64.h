@@ -35,9 +35,11 @@
 	ROWS(TAKE_ROW, VECS); I_ADD(ASTEP, A)
 #define PRODUCT_STEP(ROWS, VECS, GET_LAST) STEP_BY(PRODUCT_ROW, ROWS, VECS, GET_LAST)
 #define SQUARE_STEP(ROWS, VECS, GET_LAST)  STEP_BY(SQUARE_ROW, ROWS, VECS, GET_LAST)
+#define PRODUCTS(height, ROWS, VECS) STEPS(single, PRODUCT_STEP, ROWS, VECS, GET)
 
-// DEPTH counts values of a, and so also walks the next tile's, which then need not wait for memory.
-#define PRODUCTS(height, ROWS, VECS) \
+// DEPTH counts values of a, and so also walks the next tile's, which then need not wait
+// for memory. A low tile has few rows after it, and needs the cache's attention for b.
+#define PREFETCHING_PRODUCTS(height, ROWS, VECS) \
 	IMULQ $height, DEPTH \
 single: \
 	PREFETCHT1 -4(ATILE)(DEPTH*4) \
