@@ -72,43 +72,47 @@ var values = [...]float32{
 	cubicA: gateA, cubicB: gateB, cubic3B: 3 * gateB,
 }
 
-type table [len(values)]isa.Constant
+type (
+	table   [len(values)]isa.Constant
+	changes [len(values)]float32
+)
 
-// tableOf returns the values with some changed. A list fills the places from its index on.
-func tableOf(changes map[int][]float32) (t table) {
-	changed := values
-	for i, list := range changes {
-		copy(changed[i:], list)
-	}
-	for i, v := range changed {
+// tableOf returns the values, except for those changes that are not 0.
+func tableOf(c changes) (t table) {
+	for i, v := range values {
+		if c[i] != 0 {
+			v = c[i]
+		}
 		t[i] = isa.Splat(v)
 	}
 	return t
 }
 
+//lint:ignore U1000 only assembly reads them
 var constants, sigmoidConstants, tanhConstants, geluConstants table
 
 // padding is 16 zeros, then 16 times -Inf.
 var padding [32]float32
 
 func init() {
-	constants = tableOf(nil)
-	sigmoidConstants = tableOf(map[int][]float32{
-		expPoly: {4, 3.3333235e-01, -5.531971e-03, 2}, // 2r·coth(r/2) in r², then TWO
+	constants = tableOf(changes{})
+	sigmoidConstants = tableOf(changes{
+		expPoly: 4, 3.3333235e-01, -5.531971e-03, 2, // 2r·coth(r/2) in r², then TWO
 	})
-	tanhConstants = tableOf(map[int][]float32{
-		high:    {10}, // tanh is 1 long before ln 2 would need a low part
-		log2e:   {2 * math.Log2E},
-		ln2High: {math.Ln2 / 2},
-		expPoly: {0.5, 1.6666626e-01, -1.1066991e-02, 2}, // h·coth(h)/2 in h², then TWO
+	tanhConstants = tableOf(changes{
+		high:    10, // tanh is 1 long before ln 2 would need a low part
+		log2e:   2 * math.Log2E,
+		ln2High: math.Ln2 / 2,
+		expPoly: 0.5, 1.6666626e-01, -1.1066991e-02, 2, // h·coth(h)/2 in h², then TWO
 	})
 	// The power of two is a quarter of the true one, so that it is 0 wherever GELU would be denormal.
-	geluConstants = tableOf(map[int][]float32{
-		high:    {13.16},
-		log2e:   {math.Log2E / 2},
-		rounder: {values[rounder] - 2},
-		ln2High: {2 * math.Ln2},
-		ln2Low:  {4, -1.99999940e+00, 4.99991506e-01, -8.33382383e-02, 1.04744639e-02, -1.03621639e-03}, // 4·exp(-r/2) for |r| ≤ ln 2; within 1e-7
+	geluConstants = tableOf(changes{
+		high:    13.16,
+		log2e:   math.Log2E / 2,
+		rounder: values[rounder] - 2,
+		ln2High: 2 * math.Ln2,
+		// 4·exp(-r/2) for |r| ≤ ln 2, within 1e-7. It runs on through expPoly.
+		ln2Low: 4, -1.9999994, 4.99991506e-01, -8.33382383e-02, 1.04744639e-02, -1.03621639e-03,
 	})
 	for i := range 16 {
 		padding[16+i] = values[minusInfinity]
