@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/mem"
 )
 
 // runNarrow takes a product of few columns, with the kernels that run along each sum.
@@ -39,7 +40,7 @@ func (p *product) runNarrow() {
 // transposeNarrow transposes rows of few columns into a dst with room for a group. The kernel takes
 // whole pieces from each row for which src is long enough, and the columns too many go unused.
 func transposeNarrow(dst, src []float32, rows, cols, dstRow, srcRow int) {
-	taken, done := (cols+pieceCols-1)&^(pieceCols-1), rows
+	taken, done := mem.RoundUp(cols, pieceCols), rows
 	for done > 0 && (done-1)*srcRow+taken > len(src) {
 		done--
 	}

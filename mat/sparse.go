@@ -14,7 +14,7 @@ func (p *product) worthSkipping() bool {
 	if p.cols < rowWidth || p.depth < 32 || p.depth > rowDepth || p.rows < 2 || p.start == startScaled || isa.Active == isa.Go {
 		return false
 	}
-	if p.rows <= starvedRows() {
+	if starved(p.rows) {
 		return true
 	}
 	// So that what allocates is the first batch, and not the first that happens to be sparse.
@@ -64,7 +64,7 @@ func (p *product) runSparse() {
 		cols -= rest
 	}
 	height, depth := evenBlock(p.rows, min(sparseRows, level2/2/p.depth)), sweepDepth()
-	transposed, aRow := 0, padded(p.depth)|group // an odd number of lines spreads over the cache
+	transposed, aRow := 0, oddStride(p.depth)
 	if p.aStep != 1 {
 		transposed = height * aRow
 	}
@@ -75,9 +75,7 @@ func (p *product) runSparse() {
 		q := p.part(i, min(i+height, p.rows), 0, cols)
 		if p.aStep != 1 {
 			rows := buffer[(height+depth)*width:]
-			for l := 0; l < p.depth; l += transposeRows {
-				transposeAny(rows[l:], q.a[l*p.aStep:], min(transposeRows, p.depth-l), q.rows, aRow, p.aStep)
-			}
+			transposeAny(rows, q.a, p.depth, q.rows, aRow, p.aStep)
 			q.a, q.aRow = rows, aRow
 		}
 		for l, at := 0, 0; l < p.depth; l, at = l+depth, at+q.rows*wordsFor(depth) {

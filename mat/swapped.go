@@ -1,9 +1,6 @@
 package mat
 
-import (
-	"github.com/simdml/simdml/internal/isa"
-	"github.com/simdml/simdml/internal/mem"
-)
+import "github.com/simdml/simdml/internal/isa"
 
 // worthSwapping reports whether a product whose a is transposed is faster as
 // dstᵀ = bᵀ·aᵀ, where its rows fill the lanes that few columns leave empty. The bits are the same.
@@ -27,7 +24,7 @@ func (p *product) worthSwapping() bool {
 
 func (p *product) runSwapped() {
 	loan := scratch.Borrow()
-	stride := padded(min(p.rows, maxBlockCols)) | mem.Line
+	stride := oddStride(min(p.rows, maxBlockCols))
 	sums := loan.Value.reserve(max(p.cols, pieceRows()) * stride)
 	for i := 0; i < p.rows; i += maxBlockCols {
 		var q product

@@ -26,8 +26,6 @@ const (
 	pieceCols = 4
 	// sparseRows rows pass each block of b that the row kernel has brought into L1.
 	sparseRows = 2 * blockRows
-	// transposeRows bounds the length of a call that transposes a sparse a.
-	transposeRows = 256
 	// workerShare is the least multiply-adds that are worth starting a goroutine for.
 	workerShare = 1 << 21
 )
@@ -165,10 +163,5 @@ func densest(rows, cols int) int {
 	return [...]int{isa.NEON: 5, isa.AVX2: 11, isa.AVX512: 11}[isa.Active]
 }
 
-// starvedRows returns the most rows whose tile has so few chains that the row kernel is always faster.
-func starvedRows() int {
-	if isa.Active == isa.AVX2 {
-		return 2
-	}
-	return 1
-}
+// starved reports whether a tile of so many rows has so few chains that the row kernel is always faster.
+func starved(rows int) bool { return rows == 2 && isa.Active == isa.AVX2 }
