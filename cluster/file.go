@@ -18,10 +18,10 @@ func (m *Model) Save(w io.Writer) error {
 		return errNoCentroids
 	}
 	f := modelfile.New(modelfile.KMeans)
-	f.SetTensor("centroids", m.centroids.Data, m.K(), m.Inputs())
+	modelfile.Set(f, "centroids", m.centroids.Data, m.K(), m.Inputs())
 	if m.Standardized() {
-		f.SetTensor("shift", m.units.shift, m.Inputs())
-		f.SetTensor("scale", m.units.scale, m.Inputs())
+		modelfile.Set(f, "shift", m.units.shift, m.Inputs())
+		modelfile.Set(f, "scale", m.units.scale, m.Inputs())
 	}
 	f.SetNames("features", m.features)
 	return f.Write(w)
@@ -39,7 +39,7 @@ func Load(r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cluster: %w", err)
 	}
-	values, err := f.Tensor("centroids", -1, -1)
+	values, err := modelfile.Get[float32](f, "centroids", -1, -1)
 	if err != nil {
 		return nil, fmt.Errorf("cluster: %w", err)
 	}
@@ -65,10 +65,10 @@ func (m *Model) loadColumns(f *modelfile.File) (err error) {
 	if f.Shape("shift") == nil && f.Shape("scale") == nil {
 		return nil
 	}
-	if m.units.shift, err = f.Tensor("shift", m.Inputs()); err != nil {
+	if m.units.shift, err = modelfile.Get[float32](f, "shift", m.Inputs()); err != nil {
 		return err
 	}
-	if m.units.scale, err = f.Tensor("scale", m.Inputs()); err != nil {
+	if m.units.scale, err = modelfile.Get[float32](f, "scale", m.Inputs()); err != nil {
 		return err
 	}
 	if step.FirstNotFinite(slices.Concat(m.units.shift, m.units.scale)) >= 0 || slices.Min(m.units.scale) <= 0 {

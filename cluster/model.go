@@ -74,11 +74,11 @@ func (m *Model) checkWidth(cols int) error {
 }
 
 // borrow lends scratch memory for that many rows at a time, which must be returned.
-func (m *Model) borrow(rows int) *mem.Loan[scratch] {
-	loan := m.pool.Borrow()
-	loan.Value.reserve(m.K())
-	loan.Value.converted = resize(loan.Value.converted, rows*len(m.units.shift))
-	return loan
+func (m *Model) borrow(rows int) *mem.Item[scratch] {
+	item := m.pool.Acquire()
+	item.Value.reserve(m.K())
+	item.Value.converted = resize(item.Value.converted, rows*len(m.units.shift))
+	return item
 }
 
 // badRow says why row i has no nearest centroid.
@@ -97,16 +97,16 @@ func (m *Model) Nearest(row []float32) (label int, distance float32, err error) 
 	if err := m.checkWidth(len(row)); err != nil {
 		return -1, nan, err
 	}
-	// A small model is done in less time than a loan takes, and has no need to share one.
+	// A small model is done in less time than a pool takes, and has no need to share one.
 	const small = 2 * maxTileWidth
 	var squares, converted [small]float32
 	var candidates [small]int32
 	var s rowScratch
 	s.squares, s.converted, s.candidates = squares[:], converted[:], candidates[:]
 	if m.centroids.Rows > small || len(m.units.shift) > small {
-		loan := m.borrow(1)
-		defer loan.Return()
-		s = loan.Value.rowScratch
+		item := m.borrow(1)
+		defer item.Release()
+		s = item.Value.rowScratch
 	}
 	x := m.units.convertRow(s.converted, row)
 	if label = int(m.centroids.nearest(x, &s)); label < 0 {
@@ -130,9 +130,9 @@ func (m *Model) NearestBatch(labels []int32, distances []float32, x mat.Matrix) 
 		return err
 	}
 	length := min(chunkRows, max(batchRows, 1<<16/x.Cols&-batchRows)) // stays in cache for the distances
-	loan := m.borrow(length)
-	defer loan.Return()
-	s, form := &loan.Value, firstForm(x.Cols)
+	item := m.borrow(length)
+	defer item.Release()
+	s, form := &item.Value, firstForm(x.Cols)
 	s.reserveRows(length, x.Cols)
 	for first := 0; first < x.Rows; first += length {
 		found := labels[first:min(first+length, x.Rows)]
@@ -164,9 +164,9 @@ func (m *Model) Distances(dst, row []float32) error {
 	case mem.Overlap(dst, row):
 		return errors.New("cluster: the distances overlap the row")
 	}
-	loan := m.borrow(1)
-	defer loan.Return()
-	s := &loan.Value.rowScratch
+	item := m.borrow(1)
+	defer item.Release()
+	s := &item.Value.rowScratch
 	x := m.units.convertRow(s.converted, row)
 	if limit, _ := m.centroids.measure(x, s); limit == infinity && step.FirstNotFinite(x) >= 0 {
 		fill(dst, nan)

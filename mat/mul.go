@@ -143,8 +143,8 @@ func (p *product) runShared(workers int) {
 		p.run()
 		return
 	}
-	loan := sharedProducts.Borrow()
-	s := &loan.Value
+	item := sharedProducts.Acquire()
+	s := &item.Value
 	if s.task == nil {
 		s.task = s.runStrip
 	}
@@ -159,7 +159,7 @@ func (p *product) runShared(workers int) {
 	t.Do(((p.rows-1)/s.stripRows+1)*((p.cols-1)/s.stripCols+1), s.task)
 	t.Stop()
 	s.product = product{}
-	loan.Return()
+	item.Release()
 }
 
 func (s *sharedProduct) runStrip(index, _ int) {

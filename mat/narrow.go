@@ -20,9 +20,9 @@ func (p *product) runNarrow() {
 	var columns []float32 // of one span of b, if they must be brought together
 	span := min(p.depth, narrowSpan)
 	if p.bStep != 1 {
-		loan := scratch.Borrow()
-		defer loan.Return()
-		columns = loan.Value.reserve(group * padded(span))
+		item := scratch.Acquire()
+		defer item.Release()
+		columns = item.Value.reserve(group * padded(span))
 	}
 	height := narrowSpan / padded(span) * group // bounds the length of a call
 	for l := 0; l < p.depth; l += span {

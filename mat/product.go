@@ -114,10 +114,10 @@ func (p *product) runBlocks() {
 	packA, packB, depth, cols := p.plan()
 	var aBlock, bBlock []float32
 	if packA || packB {
-		loan := scratch.Borrow()
-		defer loan.Return()
+		item := scratch.Acquire()
+		defer item.Release()
 		aSize := depth * packedRows
-		buffer := loan.Value.reserve(aSize + depth*mem.RoundUp(cols, rowWidth))
+		buffer := item.Value.reserve(aSize + depth*mem.RoundUp(cols, rowWidth))
 		if packA {
 			aBlock = buffer[:aSize]
 		}

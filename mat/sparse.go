@@ -18,7 +18,7 @@ func (p *product) worthSkipping() bool {
 		return true
 	}
 	// So that what allocates is the first batch, and not the first that happens to be sparse.
-	firstSparse.Do(func() { borrowSparse(0).Return() })
+	firstSparse.Do(func() { borrowSparse(0).Release() })
 	lines, length, stride := p.rows, p.depth, p.aRow
 	if p.aStep != 1 {
 		lines, length, stride = p.depth, p.rows, p.aStep
@@ -45,14 +45,14 @@ type sparseBlock struct {
 var firstSparse sync.Once
 
 // borrowSparse lends room for the largest sparseBlock, and for extra values after it.
-func borrowSparse(extra int) *mem.Loan[buffers] {
-	loan := scratch.Borrow()
-	loan.Value.reserve((sparseRows+sweepDepth())*sweepWidth() + extra)
-	if loan.Value.words == nil {
+func borrowSparse(extra int) *mem.Item[buffers] {
+	item := scratch.Acquire()
+	item.Value.reserve((sparseRows+sweepDepth())*sweepWidth() + extra)
+	if item.Value.words == nil {
 		// The rows fill at most half of L2, and each needs at most a word for 32 values, and two more.
-		loan.Value.words = make([]uint64, level2/2/32+2*sparseRows)
+		item.Value.words = make([]uint64, level2/2/32+2*sparseRows)
 	}
-	return loan
+	return item
 }
 
 func wordsFor(depth int) int { return (depth + 63) / 64 }
@@ -68,9 +68,9 @@ func (p *product) runSparse() {
 	if p.aStep != 1 {
 		transposed = height * aRow
 	}
-	loan := borrowSparse(transposed)
-	buffer := loan.Value.values
-	block := sparseBlock{depth, buffer[height*width:], buffer[:height*width], loan.Value.words}
+	item := borrowSparse(transposed)
+	buffer := item.Value.values
+	block := sparseBlock{depth, buffer[height*width:], buffer[:height*width], item.Value.words}
 	for i := 0; i < p.rows; i += height {
 		q := p.part(i, min(i+height, p.rows), 0, cols)
 		if p.aStep != 1 {
@@ -85,7 +85,7 @@ func (p *product) runSparse() {
 			q.sweepRows(j, min(width, cols-j), &block)
 		}
 	}
-	loan.Return()
+	item.Release()
 	if cols < p.cols {
 		rest := p.part(0, p.rows, cols, p.cols)
 		rest.run()

@@ -23,9 +23,9 @@ func (p *product) worthSwapping() bool {
 }
 
 func (p *product) runSwapped() {
-	loan := scratch.Borrow()
+	item := scratch.Acquire()
 	stride := oddStride(min(p.rows, maxBlockCols))
-	sums := loan.Value.reserve(max(p.cols, pieceRows()) * stride)
+	sums := item.Value.reserve(max(p.cols, pieceRows()) * stride)
 	for i := 0; i < p.rows; i += maxBlockCols {
 		var q product
 		q.c, q.a, q.b = sums, p.b, p.a[i:]
@@ -48,5 +48,5 @@ func (p *product) runSwapped() {
 		}
 		transposeAny(p.c[(i+done)*p.cRow:], sums[done:], p.cols, q.cols-done, p.cRow, stride)
 	}
-	loan.Return()
+	item.Release()
 }

@@ -91,14 +91,14 @@ func (m *Model) evaluate(p *program, o *objective, data examples, workers *team.
 		rows := data.rows[block*blockRows:]
 		rows = rows[:min(blockRows, len(rows))]
 		size, in, out := p.blockScratch(len(rows)), len(rows)*p.inputs, len(rows)*o.width
-		loan := m.borrow(size + mem.RoundUp(in, mem.Line) + 3*out)
-		defer loan.Return()
-		x, rest := loan.Value[size:size+in], loan.Value[size+mem.RoundUp(in, mem.Line):]
+		item := m.borrow(size + mem.RoundUp(in, mem.Line) + 3*out)
+		defer item.Release()
+		x, rest := item.Value[size:size+in], item.Value[size+mem.RoundUp(in, mem.Line):]
 		outputs, targets, work := rest[:out], rest[out:2*out], rest[2*out:3*out]
 		own := scores[worker*blockRows:][:len(rows)]
 
 		gather(x, data.x, rows)
-		runBlock(ops, len(rows), o.width, strided{outputs, o.width}, strided{x, p.inputs}, loan.Value[:size])
+		runBlock(ops, len(rows), o.width, strided{outputs, o.width}, strided{x, p.inputs}, item.Value[:size])
 		o.loadTargets(targets, own, data.y, rows)
 		o.score(own, outputs, targets, work)
 		tallies[block].add(own)

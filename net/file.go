@@ -82,10 +82,10 @@ func tensorName(index int, part string) string { return strconv.Itoa(index) + ".
 
 // storeStep adds the tensors of a step to f, and returns the step's name.
 func storeStep(f *modelfile.File, index int, s *step.Step) string {
-	vector := func(part string, values ...float32) { f.SetTensor(tensorName(index, part), values, len(values)) }
+	vector := func(part string, values ...float32) { modelfile.Set(f, tensorName(index, part), values, len(values)) }
 	switch s.Kind {
 	case step.Dense:
-		f.SetTensor(tensorName(index, "weights"), s.Weights, len(s.Weights)/len(s.Bias), len(s.Bias))
+		modelfile.Set(f, tensorName(index, "weights"), s.Weights, len(s.Weights)/len(s.Bias), len(s.Bias))
 		vector("bias", s.Bias...)
 		if s.Dropout > 0 {
 			vector("dropout", s.Dropout)
@@ -117,7 +117,7 @@ func storeStep(f *modelfile.File, index int, s *step.Step) string {
 func loadStep(f *modelfile.File, index int, name string, inputs int) (s step.Step, err error) {
 	const anySize = -1
 	tensor := func(part string, shape ...int) []float32 {
-		values, missing := f.Tensor(tensorName(index, part), shape...)
+		values, missing := modelfile.Get[float32](f, tensorName(index, part), shape...)
 		if err = cmp.Or(err, missing); missing != nil {
 			return []float32{0, 0} // enough to index until err is returned
 		}

@@ -2,6 +2,7 @@ package net
 
 import (
 	"bytes"
+	"hash/crc32"
 	"math"
 	"os"
 	"path/filepath"
@@ -56,8 +57,8 @@ func TestSavedFileIsTheSameOnEveryCPU(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, _ := os.ReadFile(path)
-	if want, _ := os.ReadFile(frozenFile); !bytes.Equal(got, want) {
-		t.Errorf("got %q", got)
+	if sum := crc32.ChecksumIEEE(got); sum != 0xd4e1dd0e {
+		t.Errorf("the file's checksum is %#x", sum)
 	}
 }
 
@@ -94,9 +95,9 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		"not a list":          func(f *modelfile.File) { f.Text["classes"] = "[a]" },
 		`"conv"`:              func(f *modelfile.File) { f.SetNames("steps", []string{"conv"}) },
 		`no tensor "0.alpha"`: func(f *modelfile.File) { f.SetNames("steps", []string{"elu"}) },
-		"shape [3 2]":         func(f *modelfile.File) { f.SetTensor("2.weights", make([]float32, 6), 3, 2) },
-		"column 0.5":          func(f *modelfile.File) { f.SetTensor("4.columns", []float32{0.5}, 1) },
-		"NaN":                 func(f *modelfile.File) { f.SetTensor("2.bias", []float32{0, 0, float32(math.NaN())}, 3) },
+		"shape [3 2]":         func(f *modelfile.File) { modelfile.Set(f, "2.weights", make([]float32, 6), 3, 2) },
+		"column 0.5":          func(f *modelfile.File) { modelfile.Set(f, "4.columns", []float32{0.5}, 1) },
+		"NaN":                 func(f *modelfile.File) { modelfile.Set(f, "2.bias", []float32{0, 0, float32(math.NaN())}, 3) },
 	} {
 		data, _ := os.ReadFile(frozenFile)
 		f, err := modelfile.Read(bytes.NewReader(data), modelfile.Network)

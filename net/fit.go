@@ -211,8 +211,12 @@ func (f *fit) standardize() error {
 	if !f.source.fresh {
 		return errors.New("net: Standardize is set, but the model's weights were trained without it")
 	}
+	weights := make([]float32, f.train.x.Rows)
+	for _, row := range f.train.rows {
+		weights[row] = 1
+	}
 	measure := func(m mat.Matrix) step.Step {
-		shift, scale := stats.Standardize(m.Data, m.Rows, m.Cols, m.Stride, f.train.rows)
+		shift, scale := stats.Standardize(m.Data, m.Rows, m.Cols, m.Stride, weights)
 		return step.Step{Kind: step.Affine, Shift: shift, Scale: scale}
 	}
 	chain := f.chain

@@ -52,7 +52,7 @@ func modelOf(p *program, n *names) *Model {
 	m.program.Store(p)
 	m.names.Store(n)
 	// The first prediction then allocates nothing either. A width costs a file no bytes, so it is bounded.
-	m.borrow(min(p.rowScratch(), maxBlock)).Return()
+	m.borrow(min(p.rowScratch(), maxBlock)).Release()
 	return m
 }
 

@@ -21,7 +21,7 @@ func (m *Model) Predict(dst, row []float32) error {
 	if mem.Overlap(dst, row) {
 		return errOverlap
 	}
-	// A small model would notice the atomic operations of a loan, and even the clearing of too much stack.
+	// A small model would notice the atomic operations of a pool, and even the clearing of too much stack.
 	switch {
 	case p.widest <= mem.Line:
 		var scratch [3 * mem.Line]float32
@@ -30,9 +30,9 @@ func (m *Model) Predict(dst, row []float32) error {
 		var scratch [9 * mem.Line]float32
 		p.runRow(dst, row, mem.Align(scratch[:]))
 	default:
-		loan := m.borrow(p.rowScratch())
-		p.runRow(dst, row, loan.Value)
-		loan.Return()
+		item := m.borrow(p.rowScratch())
+		p.runRow(dst, row, item.Value)
+		item.Release()
 	}
 	return nil
 }
@@ -54,9 +54,9 @@ func (m *Model) PredictBatch(dst, x mat.Matrix) error {
 		var scratch [stackFloats + mem.Line]float32
 		p.runBatch(&dst, &x, mem.Align(scratch[:])[:size])
 	} else {
-		loan := m.borrow(size)
-		p.runBatch(&dst, &x, loan.Value[:size])
-		loan.Return()
+		item := m.borrow(size)
+		p.runBatch(&dst, &x, item.Value[:size])
+		item.Release()
 	}
 	return nil
 }
@@ -69,10 +69,10 @@ func (m *Model) Classify(row []float32) (int, error) {
 	if err := p.misfit(p.outputs, len(row)); err != nil {
 		return 0, err
 	}
-	loan := m.borrow(p.rowScratch())
-	defer loan.Return()
-	outputs := loan.Value[2*p.widest:][:p.outputs]
-	p.runRow(outputs, row, loan.Value)
+	item := m.borrow(p.rowScratch())
+	defer item.Release()
+	outputs := item.Value[2*p.widest:][:p.outputs]
+	p.runRow(outputs, row, item.Value)
 	return m.ClassOf(outputs)
 }
 
@@ -136,10 +136,10 @@ func checkMatrices(aName string, a mat.Matrix, bName string, b mat.Matrix) error
 }
 
 // borrow lends at least n aligned values.
-func (m *Model) borrow(n int) *mem.Loan[[]float32] {
-	loan := m.scratch.Borrow()
-	if len(loan.Value) < n {
-		loan.Value = mem.Aligned(n)
+func (m *Model) borrow(n int) *mem.Item[[]float32] {
+	item := m.scratch.Acquire()
+	if len(item.Value) < n {
+		item.Value = mem.Aligned(n)
 	}
-	return loan
+	return item
 }

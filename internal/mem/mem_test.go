@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"weak"
 )
 
 func TestAligned(t *testing.T) {
@@ -53,39 +54,39 @@ func TestOverlapOfEveryPairOfRanges(t *testing.T) {
 
 func TestPoolSurvivesCollections(t *testing.T) {
 	var pool Pool[int]
-	first, second := pool.Borrow(), pool.Borrow()
+	first, second := pool.Acquire(), pool.Acquire()
 	first.Value, second.Value = 1, 2
-	first.Return()
-	second.Return()
+	first.Release()
+	second.Release()
 	runtime.GC()
 	runtime.GC()
-	if a, b, c := pool.Borrow().Value, pool.Borrow().Value, pool.Borrow().Value; a*b != 2 || c != 0 {
+	if a, b, c := pool.Acquire().Value, pool.Acquire().Value, pool.Acquire().Value; a*b != 2 || c != 0 {
 		t.Errorf("the pool lends %d, %d and %d", a, b, c)
 	}
 }
 
 func TestPoolLendsToOneAtATime(t *testing.T) {
 	const goroutines, rounds = 8, 500
-	var pool Pool[int]
+	pool := Pool[int]{KeepAll: true}
 	var running sync.WaitGroup
 	for range goroutines {
 		running.Go(func() {
 			for range rounds {
-				loan := pool.Borrow()
-				count := loan.Value
+				item := pool.Acquire()
+				count := item.Value
 				runtime.Gosched()
-				loan.Value = count + 1
-				loan.Return()
+				item.Value = count + 1
+				item.Release()
 			}
 		})
 	}
 	running.Wait()
 	total := 0
-	for loan := pool.head.Load(); loan != nil; loan = loan.next {
-		total += loan.Value
+	for item := pool.head.Load(); item != nil; item = item.next {
+		total += item.Value
 	}
 	if total != goroutines*rounds {
-		t.Errorf("%d of %d loans were counted", total, goroutines*rounds)
+		t.Errorf("%d of %d items were counted", total, goroutines*rounds)
 	}
 }
 
@@ -99,4 +100,27 @@ func TestCopy(t *testing.T) {
 			t.Errorf("%d values were not all copied", n)
 		}
 	}
+}
+
+func TestPoolLetsGoAfterABurst(t *testing.T) {
+	var pool Pool[[]float32]
+	var items []*Item[[]float32]
+	var values []weak.Pointer[float32]
+	for range 300 + runtime.GOMAXPROCS(0) {
+		item := pool.Acquire()
+		item.Value = make([]float32, 64)
+		items, values = append(items, item), append(values, weak.Make(&item.Value[0]))
+	}
+	for _, item := range items {
+		item.Release()
+	}
+	clear(items)
+	for range 3 {
+		runtime.GC()
+	}
+	kept := slices.DeleteFunc(values, func(p weak.Pointer[float32]) bool { return p.Value() == nil })
+	if want := runtime.GOMAXPROCS(0) + 1; len(kept) != want {
+		t.Errorf("%d values are kept, not %d", len(kept), want)
+	}
+	runtime.KeepAlive(&pool)
 }

@@ -1,56 +1,80 @@
 package mem
 
 import (
+	"runtime"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
 
-// Pool lends scratch values. Unlike a sync.Pool it survives garbage
-// collections, so it allocates only when more callers hold a value at once
-// than ever did before. The zero Pool is ready to use.
+// Pool holds scratch values for reuse. It keeps about one for each core for good, so that a garbage
+// collection does not make the next call allocate, as it would with a sync.Pool. The further
+// values that a burst of callers needs are left to the collector. The zero Pool is ready to use.
 type Pool[T any] struct {
-	head atomic.Pointer[Loan[T]]
-	// A goroutine first tries the value it had last, so that many do not fight over one.
-	last [64]atomic.Pointer[Loan[T]]
+	// KeepAll keeps every value for good. It is for small ones, and is set before first use.
+	KeepAll bool
+
+	head  atomic.Pointer[Item[T]] // the list of the values that are kept
+	kept  atomic.Int32
+	extra sync.Pool
+	// A goroutine first tries the value that it had last, so that goroutines do not contend for one.
+	last [64]atomic.Pointer[Item[T]]
 }
 
-// Loan is one value of a Pool. Value is zero the first time it is lent.
-type Loan[T any] struct {
+// Item is one value of a Pool. Value is zero when it is first acquired.
+type Item[T any] struct {
 	Value T
-	next  *Loan[T]
-	lent  atomic.Bool
-	_     [64]byte // keeps the flags of two loans off one cache line
+	next  *Item[T]
+	extra *sync.Pool // where a value that is not kept goes back to
+	inUse atomic.Bool
+	_     [64]byte // keeps the flags of two items off one cache line
 }
 
-// Borrow lends a value until its Return.
-func (p *Pool[T]) Borrow() *Loan[T] {
-	var onStack byte // its address tells goroutines apart
+// Acquire returns an item that is the caller's alone until its Release.
+func (p *Pool[T]) Acquire() *Item[T] {
+	// The address of a local variable tells goroutines apart, and Fibonacci hashing spreads it over the slots.
+	var onStack byte
 	last := &p.last[uint32(uintptr(unsafe.Pointer(&onStack))>>11)*0x9e3779b1>>26]
-	l := last.Load()
-	if l == nil || !l.take() {
-		l = p.search()
-		last.Store(l)
-	}
-	return l
-}
-
-func (l *Loan[T]) take() bool { return !l.lent.Load() && l.lent.CompareAndSwap(false, true) }
-
-func (p *Pool[T]) search() *Loan[T] {
-	for l := p.head.Load(); l != nil; l = l.next {
-		if l.take() {
-			return l
+	item := last.Load()
+	if item == nil || !item.take() {
+		if item = p.search(); item.extra == nil {
+			last.Store(item)
 		}
 	}
-	l := new(Loan[T])
-	l.lent.Store(true)
+	return item
+}
+
+func (item *Item[T]) take() bool { return !item.inUse.Load() && item.inUse.CompareAndSwap(false, true) }
+
+func (p *Pool[T]) search() *Item[T] {
+	for item := p.head.Load(); item != nil; item = item.next {
+		if item.take() {
+			return item
+		}
+	}
+	if item, ok := p.extra.Get().(*Item[T]); ok {
+		return item
+	}
+	// One more than the cores are kept, since a call may hold two items at once.
+	if int(p.kept.Add(1)) > runtime.GOMAXPROCS(0)+1 && !p.KeepAll {
+		p.kept.Add(-1)
+		return &Item[T]{extra: &p.extra}
+	}
+	item := new(Item[T])
+	item.inUse.Store(true)
 	for {
-		l.next = p.head.Load()
-		if p.head.CompareAndSwap(l.next, l) {
-			return l
+		item.next = p.head.Load()
+		if p.head.CompareAndSwap(item.next, item) {
+			return item
 		}
 	}
 }
 
-// Return gives the value back to its pool.
-func (l *Loan[T]) Return() { l.lent.Store(false) }
+// Release gives the item back to its pool.
+func (item *Item[T]) Release() {
+	if item.extra != nil {
+		item.extra.Put(item)
+		return
+	}
+	item.inUse.Store(false)
+}

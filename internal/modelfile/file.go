@@ -5,7 +5,6 @@ package modelfile
 import (
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // Kind says what a file holds.
@@ -33,51 +32,29 @@ const (
 	checksumKey = "checksum"
 	versionKey  = "simdml"
 	kindKey     = "kind"
-	version     = "1"
+	userPrefix  = "user." // before each key of File.Metadata
+
+	version = 2 // the format that Write writes; Read also takes all earlier ones
 )
 
 const (
 	blankChecksum = "00000000"  // stands for the checksum while it is computed
 	maxHeader     = 100_000_000 // bytes, as in the safetensors library
-	chunk         = 1 << 13     // values converted at a time
+	chunk         = 1 << 15     // bytes copied at a time, since the collector must wait for a copy to end
 )
 
 // File is the content of a model file.
 type File struct {
-	Kind    Kind
-	Text    map[string]string // the metadata that is particular to Kind
-	tensors map[string]tensor
-}
-
-type tensor struct {
-	shape  []int
-	values []float32
+	Kind     Kind
+	Version  int               // of the format that Read found
+	Text     map[string]string // the metadata that is particular to Kind
+	Metadata map[string]string // the user's own
+	tensors  map[string]tensor
 }
 
 // New returns an empty file.
 func New(kind Kind) *File {
-	return &File{Kind: kind, Text: map[string]string{}, tensors: map[string]tensor{}}
-}
-
-// SetTensor adds row-major values of the given shape, without copying them.
-func (f *File) SetTensor(name string, values []float32, shape ...int) {
-	f.tensors[name] = tensor{shape, values}
-}
-
-// Shape returns the shape of a tensor, or nil if the file has none of that name.
-func (f *File) Shape(name string) []int { return f.tensors[name].shape }
-
-// Tensor returns the values of a tensor that must have the given shape, in
-// which -1 stands for any size.
-func (f *File) Tensor(name string, shape ...int) ([]float32, error) {
-	t, ok := f.tensors[name]
-	if !ok {
-		return nil, fmt.Errorf("the file has no tensor %q", name)
-	}
-	if !slices.EqualFunc(t.shape, shape, func(have, want int) bool { return want < 0 || have == want }) {
-		return nil, fmt.Errorf("tensor %q has shape %v, not %v", name, t.shape, shape)
-	}
-	return t.values, nil
+	return &File{Kind: kind, Version: version, Text: map[string]string{}, tensors: map[string]tensor{}}
 }
 
 // SetNames stores a list, unless it is empty, in Text as a JSON array.

@@ -27,8 +27,11 @@ func sample(values int) *File {
 	for i := range long {
 		long[i] = float32(i)
 	}
-	f.SetTensor("long", long, values)
-	f.SetTensor("bounds", []float32{float32(math.Inf(-1)), 1e-40}, 1, 2)
+	Set(f, "long", long, values)
+	Set(f, "bounds", []float32{float32(math.Inf(-1)), 1e-40}, 1, 2)
+	Set(f, "bytes", []int8{-128, 127, 3}, 3)
+	Set(f, "doubles", []float64{0.1}, 1)
+	f.Metadata = map[string]string{"kind": "mine", awkwardNames[1]: awkwardNames[3]}
 	return f
 }
 
@@ -72,6 +75,19 @@ func TestHeaderIsJSON(t *testing.T) {
 	}
 }
 
+func TestEveryJSONEscape(t *testing.T) {
+	f := New(Network)
+	f.Text["names"] = `["\ud83d\ude00\u00e9", "\"\\\/\b\f\n\r\t"]`
+	if names, err := f.Names("names"); !slices.Equal(names, []string{"😀é", "\"\\/\b\f\n\r\t"}) {
+		t.Errorf("names %q, %v", names, err)
+	}
+	for _, f.Text["names"] = range []string{`["\x41"]`, `["\u12"]`, `["\`, `["open]`} {
+		if names, err := f.Names("names"); err == nil {
+			t.Errorf("%s gives %q", f.Text["names"], names)
+		}
+	}
+}
+
 func TestNamesMustBeUTF8(t *testing.T) {
 	f := New(KMeans)
 	f.SetNames("features", []string{"gr\xf6\xdfe"})
@@ -107,7 +123,7 @@ func TestRefusals(t *testing.T) {
 		{"version https://", "Git LFS"},
 		{string(encode(t, New(KMeans))), "cluster.Load"},
 		{withHeader(`{"w":{"dtype":"F16","shape":[1],"data_offsets":[0,2]}}`), "not written by simdml"},
-		{strings.Replace(good, `"simdml":"1"`, `"simdml":"2"`, 1), "upgrade"},
+		{strings.Replace(good, `"simdml":"2"`, `"simdml":"3"`, 1), "upgrade"},
 		{good + "\n", "past the end"},
 		{good[:len(good)-1], "cut short"},
 		{good[:len(good)-1] + "x", "checksum"},

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // This file holds the little JSON that a header needs: encoding/json would add
@@ -79,14 +81,46 @@ func (s *scanner) object(value func(key string)) {
 	})
 }
 
-// string relies on Go's escapes including all that appendString writes.
+// string scans a string with the escapes of RFC 8259, section 7.
 func (s *scanner) string() string {
-	s.skipSpace()
-	quoted, _ := strconv.QuotedPrefix(s.rest)
-	s.rest = s.rest[len(quoted):]
-	text, err := strconv.Unquote(quoted)
-	s.require(err == nil && quoted[0] == '"')
-	return text
+	s.require(s.accept(`"`))
+	var text []byte
+	for !s.failed {
+		end := strings.IndexAny(s.rest, `"\`)
+		if s.require(end >= 0); s.failed {
+			break
+		}
+		closed := s.rest[end] == '"'
+		text, s.rest = append(text, s.rest[:end]...), s.rest[end:]
+		if closed {
+			s.rest = s.rest[1:]
+			break
+		}
+		r := s.escape()
+		if utf16.IsSurrogate(r) && strings.HasPrefix(s.rest, `\u`) {
+			r = utf16.DecodeRune(r, s.escape())
+		}
+		text = utf8.AppendRune(text, r)
+	}
+	return string(text)
+}
+
+// escape scans a backslash and what it escapes.
+func (s *scanner) escape() rune {
+	if len(s.rest) >= 6 && s.rest[1] == 'u' {
+		code, err := strconv.ParseUint(s.rest[2:6], 16, 16)
+		s.rest = s.rest[6:]
+		s.require(err == nil)
+		return rune(code)
+	}
+	if len(s.rest) >= 2 {
+		if i := strings.IndexByte(`"\/bfnrt`, s.rest[1]); i >= 0 {
+			s.rest = s.rest[2:]
+			return rune("\"\\/\b\f\n\r\t"[i])
+		}
+	}
+	s.require(false)
+	return 0
 }
 
 // sizes scans a list of whole numbers that are not negative.

@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"unsafe"
 )
 
 var (
@@ -21,6 +22,7 @@ var (
 // header is what precedes the tensors' values.
 type header struct {
 	kind     Kind
+	version  int
 	raw      []byte // as in the file, its length included
 	metadata map[string]string
 	entries  []*entry // sorting pointers reuses code that the program already has
@@ -48,35 +50,41 @@ func Read(r io.Reader, kind Kind) (*File, error) {
 	sum.Write(bytes.Replace(h.raw, []byte(checksumPrefix+checksum), []byte(checksumPrefix+blankChecksum), 1))
 
 	f := New(kind)
-	body, buffer, offset := io.TeeReader(r, sum), make([]byte, 4*chunk), 0
+	f.Version = h.version
+	body, offset := io.TeeReader(r, sum), 0
 	for _, e := range h.entries {
-		count := (e.offsets[1] - offset) / 4
-		if e.dtype != "F32" || e.offsets[0] != offset || e.offsets[1] != offset+4*count || !hasCount(e.shape, count) {
+		size, length := elementSizes[e.dtype], e.offsets[1]-offset
+		if size == 0 || e.offsets[0] != offset || length%size != 0 || !hasCount(e.shape, length/size) {
 			return nil, fmt.Errorf("%w at tensor %q", errHeader, e.name)
 		}
-		values, err := readValues(body, count, buffer)
+		data, err := readBytes(body, length)
 		if err != nil {
 			return nil, err
 		}
-		f.SetTensor(e.name, values, e.shape...)
+		swapIfBigEndian(data, e.dtype)
+		f.tensors[e.name] = tensor{e.dtype, e.shape, data}
 		offset = e.offsets[1]
 	}
-	if _, err := io.ReadFull(r, buffer[:1]); err != io.EOF {
+	if _, err := io.ReadFull(r, make([]byte, 1)); err != io.EOF {
 		return nil, cmp.Or(err, errors.New("the file goes on past the end of the model"))
 	}
 	if formatChecksum(sum.Sum32()) != checksum {
 		return nil, errors.New("the file is damaged or was edited: its checksum does not match")
 	}
-	f.Text = h.metadata
-	for _, key := range []string{checksumKey, versionKey, kindKey} {
-		delete(f.Text, key)
+	f.Metadata = map[string]string{}
+	for key, value := range h.metadata {
+		if name, ok := strings.CutPrefix(key, userPrefix); ok {
+			f.Metadata[name] = value
+		} else if key != checksumKey && key != versionKey && key != kindKey {
+			f.Text[key] = value
+		}
 	}
 	return f, nil
 }
 
 // hasCount reports whether shape has count elements, without overflowing.
 func hasCount(shape []int, count int) bool {
-	if slices.Contains(shape, 0) {
+	if count < 0 || slices.Contains(shape, 0) {
 		return count == 0
 	}
 	for _, size := range shape {
@@ -88,28 +96,26 @@ func hasCount(shape []int, count int) bool {
 	return count == 1
 }
 
-// readValues takes the header's word for count only as far as the bytes that
-// have arrived bear it out: it reads an eighth before it makes room for all.
-func readValues(r io.Reader, count int, buffer []byte) ([]float32, error) {
-	var start []float32
-	if count > 8*chunk {
+// readBytes reads length bytes into memory that is aligned for any Element. A damaged header may
+// claim any length, so it reads an eighth of them before it makes room for all.
+func readBytes(r io.Reader, length int) ([]byte, error) {
+	var start []byte
+	if length > 8*chunk {
 		var err error
-		if start, err = readValues(r, count/8, buffer); err != nil {
+		if start, err = readBytes(r, length/8); err != nil {
 			return nil, err
 		}
 	}
-	values := make([]float32, count)
-	for part := range slices.Chunk(values[copy(values, start):], chunk) {
-		if _, err := io.ReadFull(r, buffer[:4*len(part)]); err == io.EOF || err == io.ErrUnexpectedEOF {
+	data := unsafe.Slice((*byte)(unsafe.Pointer(&make([]float64, length/8+1)[0])), length)
+	from := io.MultiReader(bytes.NewReader(start), r)
+	for part := range slices.Chunk(data, chunk) {
+		if _, err := io.ReadFull(from, part); err == io.EOF || err == io.ErrUnexpectedEOF {
 			return nil, errTruncated
 		} else if err != nil {
 			return nil, err
 		}
-		for i := range part {
-			part[i] = math.Float32frombits(binary.LittleEndian.Uint32(buffer[4*i:]))
-		}
 	}
-	return values, nil
+	return data, nil
 }
 
 func readHeader(r io.Reader) (header, error) {
@@ -156,13 +162,14 @@ func parseHeader(raw []byte) (header, error) {
 		h.entries = append(h.entries, e)
 	})
 	h.kind = Kind(h.metadata[kindKey])
+	h.version, _ = strconv.Atoi(h.metadata[versionKey])
 	switch v := h.metadata[versionKey]; {
 	case !s.finished():
 		return header{}, errHeader
 	case v == "":
 		return header{}, errors.New("this safetensors file was not written by simdml, so it has weights but no layers: export the model to ONNX")
-	case v != version:
-		return header{}, fmt.Errorf("the file has format version %q and this simdml reads version %s: upgrade simdml", v, version)
+	case h.version < 1 || h.version > version:
+		return header{}, fmt.Errorf("the file has format version %q and this simdml reads up to version %d: upgrade simdml", v, version)
 	case h.kind != Network && h.kind != KMeans:
 		return header{}, fmt.Errorf("the file holds an unknown kind of model, %q", h.kind)
 	}

@@ -7,9 +7,17 @@ import (
 
 func TestStandardize(t *testing.T) {
 	data := []float32{0.1, 1e6 - 1, 0, 0.1, 1e6 + 1, 8, 5, 5, 5}
-	shift, scale := Standardize(data, 3, 3, 3, []int32{1, 0})
+	shift, scale := Standardize(data, 3, 3, 3, []float32{1, 1, 0})
 	if !slices.Equal(shift, []float32{-0.1, -1e6, -4}) || !slices.Equal(scale, []float32{1, 1, 0.25}) {
 		t.Errorf("shift %v, scale %v", shift, scale)
+	}
+}
+
+func TestWeightsCountAsRepeatedRows(t *testing.T) {
+	shift, scale := Standardize([]float32{-9e37, 1, 2, 7}, 4, 1, 1, []float32{0, 1, 3, 2})
+	wantShift, wantScale := Standardize([]float32{2, 2, 2, 1, 7, 7}, 6, 1, 1, nil)
+	if shift[0] != wantShift[0] || scale[0] != wantScale[0] {
+		t.Errorf("shift %v and scale %v, not %v and %v", shift, scale, wantShift, wantScale)
 	}
 }
 

@@ -24,7 +24,7 @@ func Size(workers int) int {
 
 // Team is the calling goroutine and its helpers. A nil Team is the caller alone.
 type Team struct {
-	loan    *mem.Loan[Team]
+	item    *mem.Item[Team]
 	shares  []share
 	task    func(index, worker int)
 	helper  func() // t.help, kept so that starting one allocates nothing
@@ -57,10 +57,10 @@ func Start(size int) *Team {
 	if size <= 1 {
 		return nil
 	}
-	loan := teams.Borrow()
-	t := &loan.Value
-	if t.loan == nil {
-		t.loan, t.helper, t.wake.L = loan, t.help, &t.mutex
+	item := teams.Acquire()
+	t := &item.Value
+	if t.item == nil {
+		t.item, t.helper, t.wake.L = item, t.help, &t.mutex
 	}
 	if cap(t.shares) < size {
 		t.shares = make([]share, size)
@@ -116,7 +116,7 @@ func (t *Team) Stop() {
 	t.announce()
 	t.helpers.Wait()
 	t.task = nil
-	t.loan.Return()
+	t.item.Release()
 }
 
 const (
