@@ -24,6 +24,7 @@ func (m *Model) Save(w io.Writer) error {
 		modelfile.Set(f, "scale", m.units.scale, m.Inputs())
 	}
 	f.SetNames("features", m.features)
+	f.Metadata = m.Metadata()
 	return f.Write(w)
 }
 
@@ -51,6 +52,7 @@ func Load(r io.Reader) (*Model, error) {
 	if err := m.loadColumns(f); err != nil {
 		return nil, fmt.Errorf("cluster: %w", err)
 	}
+	m.SetMetadata(f.Metadata)
 	return m, nil
 }
 

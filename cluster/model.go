@@ -3,8 +3,10 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/internal/step"
@@ -20,6 +22,7 @@ type Model struct {
 	centroids *centroids // in units
 	units     units
 	features  []string
+	metadata  atomic.Pointer[map[string]string] // the map is replaced, never changed
 	pool      mem.Pool[scratch]
 }
 
@@ -47,6 +50,25 @@ func (m *Model) Inputs() int { return m.matrix().Cols }
 
 // Features returns the names of the columns, or nil.
 func (m *Model) Features() []string { return slices.Clone(m.features) }
+
+// SetMetadata replaces the model's metadata with a copy of the given map. The
+// metadata is saved with the model and kept by its streams. Save needs valid UTF-8.
+func (m *Model) SetMetadata(metadata map[string]string) {
+	if len(metadata) == 0 {
+		m.metadata.Store(nil)
+		return
+	}
+	metadata = maps.Clone(metadata)
+	m.metadata.Store(&metadata)
+}
+
+// Metadata returns a copy of the model's metadata, or nil if it has none.
+func (m *Model) Metadata() map[string]string {
+	if metadata := m.metadata.Load(); metadata != nil {
+		return maps.Clone(*metadata)
+	}
+	return nil
+}
 
 // Standardized reports whether the model standardizes rows before it measures them.
 func (m *Model) Standardized() bool { return m.units.shift != nil }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"maps"
 	"math"
 	"path/filepath"
 	"runtime"
@@ -164,6 +165,39 @@ func TestSilhouetteAtAnyScale(t *testing.T) {
 		if want := (0.8 + 0 + 0.75) / 3; err != nil || math.Abs(got-want) > 1e-6 {
 			t.Errorf("at %v: %v, not %v: %v", s, got, want, err)
 		}
+	}
+}
+
+func TestMetadata(t *testing.T) {
+	model, _ := NewModel(column(1, 2))
+	if got := model.Metadata(); got != nil {
+		t.Errorf("a new model has the metadata %q", got)
+	}
+	want := map[string]string{"kind": "größe \"1\"\n", "features": "", "": "x"}
+	given := maps.Clone(want)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			model.SetMetadata(given)
+			clear(model.Metadata())
+		})
+	}
+	group.Wait()
+	clear(given)
+
+	var file bytes.Buffer
+	if err := model.Save(&file); err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := Load(&file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stream, _ := loaded.Stream()
+	loaded.SetMetadata(nil)
+	streamed, _ := stream.Model()
+	if got := streamed.Metadata(); !maps.Equal(got, want) || loaded.Metadata() != nil {
+		t.Errorf("after a file and a stream the metadata is %q, and once removed it is %q", got, loaded.Metadata())
 	}
 }
 

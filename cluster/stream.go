@@ -39,13 +39,14 @@ func newStream(k, cols int) *Stream {
 }
 
 // Stream returns a stream that starts at the model's centroids, which have won
-// no rows yet, and keeps its units and feature names. The model does not change.
+// no rows yet, and keeps its units, feature names and metadata. The model does not change.
 func (m *Model) Stream() (*Stream, error) {
 	if m.centroids == nil {
 		return nil, errNoCentroids
 	}
 	s := newStream(m.K(), m.Inputs())
 	s.model.centroids, s.model.units, s.model.features = newCentroids(m.centroids.Clone()), m.units, m.features
+	s.model.SetMetadata(m.Metadata())
 	return s, nil
 }
 
@@ -126,5 +127,7 @@ func (s *Stream) Model() (*Model, error) {
 	if s.model.centroids == nil {
 		return nil, &TooFewPointsError{K: s.k, Distinct: len(s.seeds) / max(s.cols, 1)}
 	}
-	return &Model{centroids: newCentroids(s.model.centroids.Clone()), units: s.model.units, features: s.model.features}, nil
+	m := &Model{centroids: newCentroids(s.model.centroids.Clone()), units: s.model.units, features: s.model.features}
+	m.SetMetadata(s.model.Metadata())
+	return m, nil
 }
