@@ -17,7 +17,7 @@ TEXT apply<>(SB), NOSPLIT, $0
 	I_ADDRESS(·constants, G12)
 	JUMP_VIA(kernels<>, G7, SPARE)
 
-KERNEL(const_opSigmoid, sigmoid)
+INDEXED_KERNEL(const_opSigmoid, sigmoid)
 	SIGMOID_CONSTANTS
 #define FORMULA \
 	SIGMOID; Store(X, DST)
@@ -26,7 +26,7 @@ KERNEL(const_opSigmoid, sigmoid)
 
 // With |x| = n·ln 2/2 + h and P = (h + h·coth h)/2, tanh |x| is
 // ((2ⁿ-1)·P + h)/((2ⁿ+1)·P - h). The quotient comes out negated, and takes the sign of x.
-KERNEL(const_opTanh, tanh)
+INDEXED_KERNEL(const_opTanh, tanh)
 	USE_TABLE(·tanhConstants)
 #define FORMULA \
 	Load(SRC, T); And(ABS, T, T); AtMost(HIGH, T, X) \
@@ -39,7 +39,7 @@ KERNEL(const_opTanh, tanh)
 	RETURN
 
 // Above 1, a factor of 2 moves from 2ⁿ to the end, so that n = 128 fits.
-KERNEL(const_opExp, exp)
+INDEXED_KERNEL(const_opExp, exp)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, X); AtLeast(LOW, X, T); Constant(const_overflow, U); AtMost(U, T, X) \
@@ -50,14 +50,14 @@ KERNEL(const_opExp, exp)
 #include "../internal/isa/map.h"
 	RETURN
 
-KERNEL(const_opReLU, relu)
+INDEXED_KERNEL(const_opReLU, relu)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, T); AtLeast(ZERO, T, X); Store(X, DST)
 #include "../internal/isa/map.h"
 	RETURN
 
-KERNEL(const_opLeakyReLU, leakyReLU)
+INDEXED_KERNEL(const_opLeakyReLU, leakyReLU)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, X); Splat(args_alpha, ARGS, T); Mul(X, T, T); WhereLT(X, ZERO, T, X, U) \
@@ -65,7 +65,7 @@ KERNEL(const_opLeakyReLU, leakyReLU)
 #include "../internal/isa/map.h"
 	RETURN
 
-KERNEL(const_opELU, elu)
+INDEXED_KERNEL(const_opELU, elu)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, T); AtLeast(LOW, T, X); EXP_PARTS; Sub(ONE, T, U); Fma(X, T, U); Splat(args_alpha, ARGS, T); Mul(T, U, U) \
@@ -73,7 +73,7 @@ KERNEL(const_opELU, elu)
 #include "../internal/isa/map.h"
 	RETURN
 
-KERNEL(const_opSiLU, silu)
+INDEXED_KERNEL(const_opSiLU, silu)
 	SIGMOID_CONSTANTS
 #define FORMULA \
 	SIGMOID; GATED; Store(X, DST)
@@ -81,7 +81,7 @@ KERNEL(const_opSiLU, silu)
 	RETURN
 
 // max(x, 0) - a·Φ(-a) with a = |x|
-KERNEL(const_opGELU, gelu)
+INDEXED_KERNEL(const_opGELU, gelu)
 	GELU_CONSTANTS
 #define FORMULA \
 	NORMAL_TAIL; Mul(X, W, W); TIMES_BELL \
@@ -89,7 +89,7 @@ KERNEL(const_opGELU, gelu)
 #include "../internal/isa/map.h"
 	RETURN
 
-KERNEL(const_opGELUTanh, geluTanh)
+INDEXED_KERNEL(const_opGELUTanh, geluTanh)
 	SIGMOID_CONSTANTS
 #define FORMULA \
 	CUBIC_GATE; GATED; Store(X, DST)
@@ -97,7 +97,7 @@ KERNEL(const_opGELUTanh, geluTanh)
 	RETURN
 
 // max(x, 0) + log(1 + exp(-|x|))
-KERNEL(const_opSoftplus, softplus)
+INDEXED_KERNEL(const_opSoftplus, softplus)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, T); Or(SIGN, T, T); EXP_OF_NEGATIVE; ClearLT(X, TINY, X, U); LOG1P \
@@ -106,7 +106,7 @@ KERNEL(const_opSoftplus, softplus)
 	RETURN
 
 // For x ≥ 1: n·ln 2 + log(m), where x = 2ⁿ·m. Adding x - x brings a NaN back.
-KERNEL(const_opLog, log)
+INDEXED_KERNEL(const_opLog, log)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, X); Shl(9, X, X); Shr(9, X, X); Or(ONE, X, X); Sub(ONE, X, X); LOG1P \
@@ -116,28 +116,28 @@ KERNEL(const_opLog, log)
 	RETURN
 
 // y(1-y)
-KERNEL(const_opSigmoidGrad, sigmoidGrad)
+INDEXED_KERNEL(const_opSigmoidGrad, sigmoidGrad)
 #define FORMULA \
 	Load(SRC, X); Fms(X, X, X); STORE_CHAINED
 #include "../internal/isa/map.h"
 	RETURN
 
 // 1 - y²
-KERNEL(const_opTanhGrad, tanhGrad)
+INDEXED_KERNEL(const_opTanhGrad, tanhGrad)
 #define FORMULA \
 	Load(SRC, T); Constant(const_one, X); Fms(T, T, X); STORE_CHAINED
 #include "../internal/isa/map.h"
 	RETURN
 
 // y
-KERNEL(const_opExpGrad, expGrad)
+INDEXED_KERNEL(const_opExpGrad, expGrad)
 #define FORMULA \
 	Load(SRC, X); STORE_CHAINED
 #include "../internal/isa/map.h"
 	RETURN
 
 // 1 above zero, else alpha. Adding max(x, 0) first brings a NaN along.
-KERNEL(const_opLeakyReLUGrad, leakyReLUGrad)
+INDEXED_KERNEL(const_opLeakyReLUGrad, leakyReLUGrad)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, U); AtLeast(ZERO, U, T); Splat(args_alpha, ARGS, X); Add(T, X, X) \
@@ -146,7 +146,7 @@ KERNEL(const_opLeakyReLUGrad, leakyReLUGrad)
 	RETURN
 
 // 1 above zero, else alpha·exp(x).
-KERNEL(const_opELUGrad, eluGrad)
+INDEXED_KERNEL(const_opELUGrad, eluGrad)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, X); AtMost(ZERO, X, T); EXP_OF_NEGATIVE; Splat(args_alpha, ARGS, T); Mul(T, X, X) \
@@ -155,7 +155,7 @@ KERNEL(const_opELUGrad, eluGrad)
 	RETURN
 
 // s + x·s(1-s) with s = sigmoid(x)
-KERNEL(const_opSiLUGrad, siluGrad)
+INDEXED_KERNEL(const_opSiLUGrad, siluGrad)
 	SIGMOID_CONSTANTS
 #define FORMULA \
 	SIGMOID; CLAMPED_INPUT; Move(X, U); Fms(X, X, U); Fma(U, W, X); STORE_CHAINED
@@ -163,7 +163,7 @@ KERNEL(const_opSiLUGrad, siluGrad)
 	RETURN
 
 // Φ(x) + x·φ(x), which at x and at -x adds up to 1.
-KERNEL(const_opGELUGrad, geluGrad)
+INDEXED_KERNEL(const_opGELUGrad, geluGrad)
 	GELU_CONSTANTS
 #define FORMULA \
 	NORMAL_TAIL; Constant(const_density, T); Fms(T, X, W); TIMES_BELL \
@@ -172,7 +172,7 @@ KERNEL(const_opGELUGrad, geluGrad)
 	RETURN
 
 // s + x·(a + 3b·x²)·s(1-s) with the gate s
-KERNEL(const_opGELUTanhGrad, geluTanhGrad)
+INDEXED_KERNEL(const_opGELUTanhGrad, geluTanhGrad)
 	SIGMOID_CONSTANTS
 #define FORMULA \
 	CUBIC_GATE; CLAMPED_INPUT \
@@ -181,7 +181,7 @@ KERNEL(const_opGELUTanhGrad, geluTanhGrad)
 #include "../internal/isa/map.h"
 	RETURN
 
-KERNEL(const_opSoftplusGrad, softplusGrad)
+INDEXED_KERNEL(const_opSoftplusGrad, softplusGrad)
 	SIGMOID_CONSTANTS
 #define FORMULA \
 	SIGMOID; STORE_CHAINED
@@ -189,7 +189,7 @@ KERNEL(const_opSoftplusGrad, softplusGrad)
 	RETURN
 
 // exp(x - grad), for x ≤ grad.
-KERNEL(const_opExpBelow, expBelow)
+INDEXED_KERNEL(const_opExpBelow, expBelow)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, X); Load(GRAD, T); Sub(T, X, T); EXP_OF_NEGATIVE; Store(X, DST)
@@ -197,7 +197,7 @@ KERNEL(const_opExpBelow, expBelow)
 	RETURN
 
 // x/grad, for x ≥ 0.
-KERNEL(const_opDivide, divide)
+INDEXED_KERNEL(const_opDivide, divide)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, X); Load(GRAD, T); Div(T, X, X); ClearLT(X, TINY, X, U); Store(X, DST)

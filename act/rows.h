@@ -22,7 +22,7 @@
 #define BELOW_MAX Splat(0, MAXES, T); Sub(T, X, T)
 
 // max x. It may lose a NaN, which the sum then finds.
-KERNEL(const_opMax, rowMax)
+INDEXED_KERNEL(const_opMax, rowMax)
 	FIRST_ROW
 	SET_PADDING
 row:
@@ -36,7 +36,7 @@ row:
 	NEXT_ROW
 
 // Σ exp(x - max)
-KERNEL(const_opSumExp, sumExp)
+INDEXED_KERNEL(const_opSumExp, sumExp)
 	FIRST_ROW
 	SET_PADDING
 row:
@@ -50,7 +50,7 @@ row:
 	NEXT_ROW
 
 // Σ grad
-KERNEL(const_opSum, sum)
+INDEXED_KERNEL(const_opSum, sum)
 	FIRST_ROW
 row:
 #define START V_ZERO
@@ -62,7 +62,7 @@ row:
 	NEXT_ROW
 
 // Σ grad·y
-KERNEL(const_opSumWeightedGrad, sumWeightedGrad)
+INDEXED_KERNEL(const_opSumWeightedGrad, sumWeightedGrad)
 	FIRST_ROW
 row:
 #define START V_ZERO
@@ -74,7 +74,7 @@ row:
 	NEXT_ROW
 
 // exp(x - max) / sum
-KERNEL(const_opSoftmax, softmax)
+INDEXED_KERNEL(const_opSoftmax, softmax)
 	FIRST_ROW
 row:
 #define FORMULA \
@@ -84,7 +84,7 @@ row:
 	NEXT_ROW
 
 // x - max - sum, where the sum has been replaced by its logarithm
-KERNEL(const_opLogSoftmax, logSoftmax)
+INDEXED_KERNEL(const_opLogSoftmax, logSoftmax)
 	FIRST_ROW
 row:
 #define FORMULA \
@@ -93,7 +93,7 @@ row:
 	NEXT_ROW
 
 // y·(grad - sum)
-KERNEL(const_opSoftmaxGrad, softmaxGrad)
+INDEXED_KERNEL(const_opSoftmaxGrad, softmaxGrad)
 	FIRST_ROW
 row:
 #define FORMULA \
@@ -102,7 +102,7 @@ row:
 	NEXT_ROW
 
 // grad - exp(y)·sum
-KERNEL(const_opLogSoftmaxGrad, logSoftmaxGrad)
+INDEXED_KERNEL(const_opLogSoftmaxGrad, logSoftmaxGrad)
 	FIRST_ROW
 row:
 #define FORMULA \
@@ -112,7 +112,7 @@ row:
 	NEXT_ROW
 
 // Fills each row with its sum, in whole vectors. The next row covers the excess, and the last needs room for it.
-KERNEL(const_opSpread, spread)
+INDEXED_KERNEL(const_opSpread, spread)
 	I_MOVE(args_sums(ARGS), SUMS); I_MOVE(args_rows(ARGS), ROWS)
 row:
 	V_SPLAT(0, SUMS, Q0)

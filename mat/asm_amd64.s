@@ -4,58 +4,6 @@
 #include "../internal/isa/avx2.h"
 #include "../internal/isa/formula.h"
 #include "tile_avx2.h"
-#include "dots.h"
 #include "row_avx2.h"
-#include "nonzeros.h"
-#include "pack.h"
-#include "transpose.h"
 #include "vector_amd64.h"
-
-TEXT ·nonzerosAVX2(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), ARGS
-	JMP  nonzeros<>(SB)
-
-TEXT ·copyPanelsAVX2(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), ARGS
-	JMP  copyPanels<>(SB)
-
-TEXT ·transposeAVX2(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), ARGS
-	JMP  transpose<>(SB)
-
-TEXT ·tileAVX2(SB), 0, $1600-8
-	MOVQ args+0(FP), ARGS
-	LEAQ 0(SP), AT
-	CALL tile<>(SB)
-	RET
-
-TEXT ·dotsAVX2(SB), 0, $320-8
-	MOVQ args+0(FP), ARGS
-	LEAQ 0(SP), AT
-	CALL dots<>(SB)
-	RET
-
-TEXT ·rowAVX2(SB), NOSPLIT, $0-48
-	MOVQ args+0(FP), ARGS
-	MOVQ c+8(FP), ROW_C
-	MOVQ a+16(FP), ROW_A
-	MOVQ first+24(FP), ROW_AT
-	MOVQ words+32(FP), WORDS
-	MOVQ cols+40(FP), COLS
-	JMP  row<>(SB)
-
-TEXT ·dotAVX2(SB), NOSPLIT, $0-28
-	MOVQ a+0(FP), P0
-	MOVQ b+8(FP), P1
-	MOVQ n+16(FP), LEFT
-#include "dot.h"
-	VMOVSS X0, ret+24(FP)
-	RETURN
-
-TEXT ·distanceAVX2(SB), NOSPLIT, $0-28
-	MOVQ a+0(FP), P0
-	MOVQ b+8(FP), P1
-	MOVQ n+16(FP), LEFT
-#include "distance.h"
-	VMOVSS X0, ret+24(FP)
-	RETURN
+#include "kernels.h"

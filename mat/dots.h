@@ -91,11 +91,8 @@ summed: \
 #define DOT_C_ROW  G7
 #define FIRST_ROW  G8
 
-// The caller's frame has 320 bytes at AT, for the spill and its alignment.
-TEXT dots<>(SB), NOSPLIT, $0
-	I_ADD($63, AT)
-	I_AND($-64, AT)
-	I_MOVE(AT, dotsArgs_spill(ARGS))
+KERNEL(dots)
+	I_MOVE(SPILL, dotsArgs_spill(ARGS))
 	JMP nextDotRows<>(SB)
 
 TEXT nextDotRows<>(SB), NOSPLIT, $0
@@ -161,7 +158,7 @@ rowsDone:
 	I_MOVE(dotsArgs_rows(ARGS), FLAG)
 	I_SUB(DOT_HEIGHT, FLAG)
 	IF_NE(FLAG, $0, more)
-	RETURN
+	RET
 more:
 	I_MOVE(FLAG, dotsArgs_rows(ARGS))
 	ADVANCE_BY_TILE(dotsArgs_a, dotsArgs_aRow)

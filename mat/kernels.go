@@ -128,7 +128,7 @@ func dotsGo(d *dotsArgs) {
 	at := func(first *float32, i int) *float32 { return &unsafe.Slice(first, i+1)[i] }
 	for i := range d.rows {
 		for j := range d.cols {
-			sum := dotGo(at(d.a, i*d.aRow), at(d.b, j*d.bCol), d.depth)
+			sum := dotGo(unsafe.Slice(at(d.a, i*d.aRow), d.depth), unsafe.Slice(at(d.b, j*d.bCol), d.depth))
 			*at(d.c, i*d.cRow+j) = max(sum+float32(d.beta**at(d.first, i*d.firstRow+j*d.firstCol)), d.floor)
 		}
 	}
@@ -169,8 +169,7 @@ func transposeGo(c *copyArgs) {
 	}
 }
 
-func dotGo(first, second *float32, n int) float32 {
-	a, b := unsafe.Slice(first, n), unsafe.Slice(second, n)
+func dotGo(a, b []float32) float32 {
 	var s0, s1, s2, s3 float32
 	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
 		s0, s1, s2, s3 = s0+float32(a[0]*b[0]), s1+float32(a[1]*b[1]), s2+float32(a[2]*b[2]), s3+float32(a[3]*b[3])
@@ -181,8 +180,7 @@ func dotGo(first, second *float32, n int) float32 {
 	return (s0 + s2) + (s1 + s3)
 }
 
-func distanceGo(first, second *float32, n int) float32 {
-	a, b := unsafe.Slice(first, n), unsafe.Slice(second, n)
+func distanceGo(a, b []float32) float32 {
 	var s0, s1, s2, s3 float32
 	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
 		d0, d1, d2, d3 := a[0]-b[0], a[1]-b[1], a[2]-b[2], a[3]-b[3]

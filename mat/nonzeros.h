@@ -16,7 +16,7 @@
 #define SHIFT_IN(off, base) \
 	V_LOAD(off, base, Q0); V_NONZERO(Q0, SCAN_BITS, Q1); I_SHL(LANES, SCAN_WORD); I_OR(SCAN_BITS, SCAN_WORD)
 
-TEXT nonzeros<>(SB), NOSPLIT, $0
+KERNEL(nonzeros)
 	I_MOVE(nonzerosArgs_a(ARGS), SCAN_A)
 	I_MOVE(nonzerosArgs_words(ARGS), SCAN_WORDS)
 	I_MOVE(nonzerosArgs_rows(ARGS), SCAN_ROWS)
@@ -41,7 +41,7 @@ scanned:
 	I_MOVE(nonzerosArgs_aRow(ARGS), SCAN_FROM)
 	I_INDEX4(SCAN_A, SCAN_FROM, SCAN_A)
 	COUNT_DOWN(SCAN_ROWS, row)
-	RETURN
+	RET
 short:
 	I_MOVE(SCAN_LEFT, SCAN_COUNT)
 	I_MOVE(SCAN_LEFT, SCAN_TAIL)

@@ -29,7 +29,7 @@
 	I_MOVE(copyArgs_dst(ARGS), DST); BYTES(copyArgs_dstRow, DST_ROW) \
 	I_MOVE(copyArgs_rows(ARGS), ROWS_LEFT)
 
-TEXT copyPanels<>(SB), NOSPLIT, $0
+KERNEL(copyPanels)
 	LOAD_COPY_ARGS
 	BYTES(copyArgs_dstPanel, DST_PANEL)
 row:
@@ -59,4 +59,4 @@ nextRow:
 	I_ADD(SRC_ROW, SRC)
 	I_ADD(DST_ROW, DST)
 	COUNT_DOWN(ROWS_LEFT, row)
-	RETURN
+	RET

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
 )
 
@@ -52,14 +53,14 @@ func (p *Packed) planRow() {
 	switch {
 	case inHalves(p.cols, p.rows):
 		p.term, walk, width = termHalves, walkHalves, width/2
-	case len(p.panels) > smallWeights && SquaredDistance(p.panels, p.panels) == 0:
+	case isa.Active != isa.Go && len(p.panels) > smallWeights && SquaredDistance(p.panels, p.panels) == 0:
 		// 0·w adds nothing only if w is finite, as w-w shows.
 		p.skipZeros, walk = true, walkNonzero
 	}
 	for j := 0; j < p.cols && p.rows <= rowDepth; j += width {
 		s := sweep{first: j, width: min(width, len(p.bias)-j)}
 		s.rowArgs = sweepOfPanels(p.panels[j*p.rows:], p.rows, s.width, 0, p.rows)
-		s.walk = walk
+		s.walk, s.rowArgs.first = walk, &p.bias[j]
 		p.sweeps = append(p.sweeps, s)
 	}
 }
@@ -144,7 +145,7 @@ func (p *Packed) MulRow(dst, x []float32) {
 	}
 	switch {
 	case len(p.sweeps) == 1 && !p.skipZeros: // a small layer, which notices any overhead
-		row(&p.sweeps[0].rowArgs, &dst[0], &x[0], &p.bias[0], nil, len(dst))
+		row(&p.sweeps[0].rowArgs, &dst[0], &x[0], nil, len(dst))
 	case len(p.sweeps) > 0:
 		p.sweepRow(dst, x)
 	default:
@@ -160,7 +161,7 @@ func (p *Packed) sweepRow(dst, x []float32) {
 	}
 	for i := range p.sweeps {
 		r := &p.sweeps[i]
-		row(&r.rowArgs, &dst[r.first], &x[0], &p.bias[r.first], words, min(r.width, len(dst)-r.first))
+		row(&r.rowArgs, &dst[r.first], &x[0], words, min(r.width, len(dst)-r.first))
 	}
 }
 

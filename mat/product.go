@@ -197,8 +197,8 @@ func (t *tileArgs) sweepRow(c, b, bias []float32) (done int) {
 		case startBias:
 			first = &bias[done]
 		}
-		r.b, r.far = &b[done], &b[done+width/2]
-		row(&r, &c[done], &t.a[0], first, nil, width)
+		r.b, r.far, r.first = &b[done], &b[done+width/2], first
+		row(&r, &c[done], &t.a[0], nil, width)
 	}
 	return done
 }

@@ -36,8 +36,8 @@ func sweepOfPanels(panels []float32, height, width, l, depth int) rowArgs {
 }
 
 // rowGo skips nothing, which in Go gains nothing, and so it is never given more rows.
-func rowGo(r *rowArgs, dst, a, first *float32, _ *uint64, cols int) {
-	c, start := unsafe.Slice(dst, cols), unsafe.Slice(first, padded(cols))
+func rowGo(r *rowArgs, dst, a *float32, cols int) {
+	c, start := unsafe.Slice(dst, cols), unsafe.Slice(r.first, padded(cols))
 	panels := unsafe.Slice(r.b, (cols-1)/group*r.bGroup+(r.depth-1)*r.bStep+group)
 	for j := 0; j < cols; j += 4 {
 		b, at, step := panels[j/group*r.bGroup+j%group:], 0, r.bStep
@@ -58,6 +58,3 @@ type nonzerosArgs struct {
 	a                 *float32
 	rows, depth, aRow int
 }
-
-// nonzerosGo has no marks to make, since rowGo reads none.
-func nonzerosGo(*nonzerosArgs) {}

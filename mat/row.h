@@ -16,7 +16,6 @@
 // The groups hold the sums, and Q8 is a[l]. row_*.h define TAKEn, which takes n
 // groups of b at ROW_AT into them, and HALVESn.
 
-// The caller sets ARGS, ROW_C, ROW_A, ROW_AT (to first), WORDS and COLS.
 #define ROW_A    G1
 #define ROW_B    G2
 #define ROW_LEFT G3 // values of a to go
@@ -51,7 +50,7 @@
 #define ROW_STEP_BY(TAKE) NEXT_FACTOR(ROW_A); I_MOVE(ROW_B, ROW_AT); I_ADD(ROW_STEP, ROW_B); TAKE
 #define SKIP_WORD(step, b) I_MOVE(step, INDEX); I_SHL(6, INDEX); I_ADD(INDEX, b)
 
-#define NEXT_ROW I_MOVE(rowArgs_more(ARGS), BITS); IF_EQ(BITS, $0, 2(PC)); JMP nextRow<>(SB); RETURN
+#define NEXT_ROW I_MOVE(rowArgs_more(ARGS), BITS); IF_EQ(BITS, $0, 2(PC)); JMP nextRow<>(SB); RET
 
 #define HALVES(TAKE, LATE, CLEAR_LATE_SUMS, JOIN_LATE) \
 	CLEAR_LATE_SUMS \
@@ -139,9 +138,17 @@ TEXT nextRow<>(SB), NOSPLIT, $0
 	FETCH_WORD(256)
 #endif
 	I_MOVE(rowArgs_cols(ARGS), COLS)
-	JMP row<>(SB)
+	JMP startRow<>(SB)
 
-TEXT row<>(SB), NOSPLIT, $0
+KERNEL(row)
+	I_MOVE(P0, ROW_C)
+	I_MOVE(P1, ROW_A)
+	I_MOVE(P2, WORDS)
+	I_MOVE(LEFT, COLS)
+	I_MOVE(rowArgs_first(ARGS), ROW_AT)
+	JMP startRow<>(SB)
+
+TEXT startRow<>(SB), NOSPLIT, $0
 	I_MOVE(rowArgs_b(ARGS), ROW_B)
 	I_MOVE(rowArgs_depth(ARGS), ROW_LEFT)
 	BYTES(rowArgs_bStep, ROW_STEP)

@@ -122,7 +122,7 @@ func (p *product) sweepRows(j, cols int, s *sparseBlock) {
 		if l+s.depth >= p.depth {
 			r.c, r.cRow, r.cols, r.relu = &p.c[j], p.cRow, cols, p.relu
 		}
-		row(&r, r.c, r.a, r.first, &s.words[words], r.cols)
+		row(&r, r.c, r.a, &s.words[words], r.cols)
 		first, firstRow, words = s.sums, width, words+p.rows*wordsFor(s.depth)
 	}
 }

@@ -54,9 +54,9 @@
 #define GET_TAIL(v, row, p) V_LOAD_TAIL(TAIL, OFFSET(v), p, row(v))
 #define PUT(v, row, p)      V_STORE(row(v), OFFSET(v), p)
 #define PUT_TAIL(v, row, p) V_STORE_TAIL(TAIL, row(v), OFFSET(v), p)
-#define SPILL(v, row, p)    PUT(v, row, p); V_ZERO(row(v))
+#define SAVE(v, row, p)    PUT(v, row, p); V_ZERO(row(v))
 #define JOIN(v, row, p)     V_LOAD(OFFSET(v), p, DIFF(v)); V_ADD(DIFF(v), row(v), row(v))
-#define LAST_SPILL(v, row, p) SPILL(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
+#define LAST_SAVE(v, row, p) SAVE(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
 #define LAST_JOIN(v, row, p)  JOIN(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
 #define CLEAR(v, row, s)    V_ZERO(row(v))
 #define COPY(v, row, s)     V_MOVE(BVEC(v), row(v))
@@ -74,7 +74,7 @@
 #define GET_TAIL_ROW(VECS, row, a, s) VECS(GET, GET_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_ROW(VECS, row, a, s)      VECS(PUT, PUT, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_TAIL_ROW(VECS, row, a, s) VECS(PUT, PUT_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
-#define SPILL_ROW(VECS, row, a, s)    VECS(SPILL, LAST_SPILL, row, FLAG)
+#define SAVE_ROW(VECS, row, a, s)    VECS(SAVE, LAST_SAVE, row, FLAG)
 #define JOIN_ROW(VECS, row, a, s)     VECS(JOIN, LAST_JOIN, row, FLAG)
 
 // ADVANCE_ARG moves an address in the arguments on by a count of floats there, and leaves it in d.
@@ -165,7 +165,7 @@ halves: \
 halfDone: \
 	IF_LT(DEPTH, $0, join) \
 	I_MOVE(tileArgs_spill(ARGS), FLAG) \
-	ROWS(SPILL_ROW, VECS) \
+	ROWS(SAVE_ROW, VECS) \
 	HALF_A_TILE(height); I_ADD(FLAG, ATILE) \ // for a prefetch to find the rest
 	I_MOVE(tileArgs_later(ARGS), DEPTH); I_SET(-1, tileArgs_later(ARGS)) \
 	JMP products \
@@ -175,11 +175,8 @@ join: \
 	ROWS(JOIN_ROW, VECS) \
 	JMP summed
 
-// The caller's frame has 1600 bytes at AT, for a tile's first halves and their alignment.
-TEXT tile<>(SB), NOSPLIT, $0
-	I_ADD($63, AT)
-	I_AND($-64, AT)
-	I_MOVE(AT, tileArgs_spill(ARGS))
+KERNEL(tile)
+	I_MOVE(SPILL, tileArgs_spill(ARGS))
 	I_MOVE(tileArgs_a(ARGS), ATILE)
 	I_MOVE(tileArgs_c(ARGS), CTILE)
 	BYTES(tileArgs_aRow, AROW)
@@ -201,7 +198,7 @@ TEXT nextTile<>(SB), NOSPLIT, $0
 	IF_NE(REST, $0, more)
 	I_MOVE(tileArgs_more(ARGS), REST)
 	IF_NE(REST, $0, nextPanel)
-	RETURN
+	RET
 nextPanel:
 	I_SUB($1, REST)
 	I_MOVE(REST, tileArgs_more(ARGS))

@@ -47,7 +47,7 @@
 	I_MOVE(outStep, G9); I_MUL(left, G9); I_ADD(G9, out) \
 	I_MOVE($size, left)
 
-TEXT transpose<>(SB), NOSPLIT, $0
+KERNEL(transpose)
 	LOAD_COPY_ARGS
 strip:
 	I_MOVE(SRC, FROM)
@@ -72,4 +72,4 @@ nextStrip:
 	STEP_BACK(LANES, ROWS_LEFT, SRC, SRC_ROW, DST, $4)
 	JMP strip
 done:
-	RETURN
+	RET

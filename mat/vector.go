@@ -10,19 +10,27 @@ import (
 // Dot returns Σ a[i]·b[i].
 //
 // For n terms, its error is at most (min(n, 16384)/4+8)·2⁻²⁴ times the sum of their magnitudes.
-func Dot(a, b []float32) float32 {
-	if len(a) != len(b) || len(a) > isa.Span {
+func Dot(a, b []float32) (sum float32) {
+	switch {
+	case len(a) != len(b) || len(a) > isa.Span:
 		return sumSpans(a, b, termProduct)
+	case isa.Active == isa.Go:
+		return dotGo(a, b)
 	}
-	return dot(unsafe.SliceData(a), unsafe.SliceData(b), len(a))
+	isa.Call(kernels[isa.Active].dot, nil, &sum, unsafe.SliceData(a), unsafe.SliceData(b), len(a))
+	return sum
 }
 
 // SquaredDistance returns Σ (a[i]-b[i])². Its error is bounded as Dot's is.
-func SquaredDistance(a, b []float32) float32 {
-	if len(a) != len(b) || len(a) > isa.Span {
+func SquaredDistance(a, b []float32) (sum float32) {
+	switch {
+	case len(a) != len(b) || len(a) > isa.Span:
 		return sumSpans(a, b, termSquare)
+	case isa.Active == isa.Go:
+		return distanceGo(a, b)
 	}
-	return distance(unsafe.SliceData(a), unsafe.SliceData(b), len(a))
+	isa.Call(kernels[isa.Active].distance, nil, &sum, unsafe.SliceData(a), unsafe.SliceData(b), len(a))
+	return sum
 }
 
 // sumSpans adds up long vectors in float64, a span at a time.
@@ -32,10 +40,10 @@ func sumSpans(a, b []float32, term int) float32 {
 	}
 	var sum float64
 	for i := 0; i < len(a); i += isa.Span {
-		if n := min(isa.Span, len(a)-i); term == termSquare {
-			sum += float64(distance(&a[i], &b[i], n))
+		if end := min(i+isa.Span, len(a)); term == termSquare {
+			sum += float64(SquaredDistance(a[i:end], b[i:end]))
 		} else {
-			sum += float64(dot(&a[i], &b[i], n))
+			sum += float64(Dot(a[i:end], b[i:end]))
 		}
 	}
 	return float32(sum)

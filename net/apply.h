@@ -26,7 +26,7 @@ TEXT apply<>(SB), NOSPLIT, $0
 	JUMP_VIA(kernels<>, G9, SPARE)
 
 // (src + left) * right
-KERNEL(const_opAffine, affine)
+INDEXED_KERNEL(const_opAffine, affine)
 row:
 #define FORMULA \
 	Load(SRC, X); Load(LEFTS, T); Add(T, X, X); Load(RIGHTS, U); Mul(U, X, X); Store(X, DST)
@@ -34,7 +34,7 @@ row:
 	NEXT_ROW_AGAIN
 
 // src * left
-KERNEL(const_opScale, scale)
+INDEXED_KERNEL(const_opScale, scale)
 row:
 #define FORMULA \
 	Load(SRC, X); Load(LEFTS, T); Mul(T, X, X); Store(X, DST)
@@ -42,7 +42,7 @@ row:
 	NEXT_ROW_AGAIN
 
 // src + perRow
-KERNEL(const_opShift, shift)
+INDEXED_KERNEL(const_opShift, shift)
 row:
 #define FORMULA \
 	Load(SRC, X); Splat(0, PER_ROW, T); Add(T, X, X); Store(X, DST)
@@ -50,7 +50,7 @@ row:
 	NEXT_ROW
 
 // src * perRow * left + right
-KERNEL(const_opNormalize, normalize)
+INDEXED_KERNEL(const_opNormalize, normalize)
 row:
 #define FORMULA \
 	Load(SRC, X); Splat(0, PER_ROW, T); Mul(T, X, X) \
@@ -59,7 +59,7 @@ row:
 	NEXT_ROW_AGAIN
 
 // min(max(src, low), high)
-KERNEL(const_opClip, clip)
+INDEXED_KERNEL(const_opClip, clip)
 #define FORMULA \
 	Load(SRC, X); Splat(args_low, ARGS, T); AtLeast(T, X, U); Splat(args_high, ARGS, T); AtMost(T, U, X); Store(X, DST)
 #include "../internal/isa/map.h"
@@ -80,7 +80,7 @@ KERNEL(const_opClip, clip)
 #define FLUSH(x, t) And(ABS, x, t); ClearLT(t, NEGLIGIBLE, x, t)
 
 // (src - left) * perRow
-KERNEL(const_opResidual, residual)
+INDEXED_KERNEL(const_opResidual, residual)
 row:
 #define FORMULA \
 	Load(SRC, X); Load(LEFTS, T); Sub(T, X, X); Splat(0, PER_ROW, T); Mul(T, X, X); Store(X, DST)
@@ -88,7 +88,7 @@ row:
 	NEXT_ROW
 
 // src * high, or 0 where the top 24 bits of a hash of left + perRow, as integers, are below low.
-KERNEL(const_opDropout, dropout)
+INDEXED_KERNEL(const_opDropout, dropout)
 	V_CONSTANTS
 row:
 #define FORMULA \
@@ -101,7 +101,7 @@ row:
 	NEXT_ROW_AGAIN
 
 // dst are weights and src their gradient: left = beta1*left + src; dst -= rate*left.
-KERNEL(const_opSGD, sgd)
+INDEXED_KERNEL(const_opSGD, sgd)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, X); Load(LEFTS, T); Fma(BETA1, T, X); FLUSH(X, T); Store(X, LEFTS) \
@@ -110,7 +110,7 @@ KERNEL(const_opSGD, sgd)
 	RETURN
 
 // left and right are the two moments: dst = keep*dst - rate*left/(√right + epsilon).
-KERNEL(const_opAdam, adam)
+INDEXED_KERNEL(const_opAdam, adam)
 	V_CONSTANTS
 #define FORMULA \
 	Load(SRC, X); Mul(REST2, X, W); Load(RIGHTS, U); Mul(BETA2, U, U); Fma(W, X, U) \
@@ -123,7 +123,7 @@ KERNEL(const_opAdam, adam)
 
 // src, while left is fetched into the cache.
 #define FETCH(off, p, unused) PREFETCH(off, p)
-KERNEL(const_opCopy, copy)
+INDEXED_KERNEL(const_opCopy, copy)
 #define FORMULA \
 	EACH(WITH_ARRAY, FETCH, LEFTS, X, _, _, _); Load(SRC, X); Store(X, DST)
 #include "../internal/isa/map.h"

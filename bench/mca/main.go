@@ -36,7 +36,7 @@ var kernels = []kernel{
 	{"one row, 64 columns", "row64", 0, "fmla", "FMA"},
 	{"one row, skipping zeros", "row64", 1, "fmla", "FMA"},
 	{"SquaredDistances", "tile5x4", 3, "fmla", "subtract and FMA"},
-	{"SquaredDistance", "mat.distanceNEON", 0, "fmla", "subtract and FMA"},
+	{"SquaredDistance", "distance", 0, "fmla", "subtract and FMA"},
 	{"k-means", "score", 1, "fmla", "FMA"},
 	{"k-means, up to 8 centroids", "score", 3, "fmla", "FMA"},
 	{"k-means seeding", "score", 0, "fmla", "subtract and FMA"},

@@ -4,11 +4,9 @@
 // word is issued for up to four vectors in turn, so that their chains overlap.
 // A constant is named like this: #define ONE(s) C0.
 
-#define P0 G1
-#define P1 G2
-#define P2 G3
-#define P3 G4
-#define LEFT G5  // elements to go
+#include "../internal/isa/call.h"
+
+#define P3    G4 // in the place of SPILL
 #define SPARE G6 // overwritten by the loops
 
 #define X(s) s(Q8, Q0, Q4, Q12)
@@ -68,7 +66,7 @@
 // The plain TERMS of reduce.h.
 #define IN_ORDER(G, i) G(TAKE, i)
 
-// KERNEL starts a kernel that JUMP_VIA(kernels<>, index, ...) reaches.
-#define KERNEL(index, name) \
+// INDEXED_KERNEL starts a kernel that JUMP_VIA(kernels<>, index, ...) reaches.
+#define INDEXED_KERNEL(index, name) \
 	DATA kernels<>+((index)*8)(SB)/8, $name<>(SB) \
 	TEXT name<>(SB), NOSPLIT, $0
