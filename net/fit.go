@@ -1,22 +1,15 @@
 package net
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/simdml/simdml/internal/mem"
-	"github.com/simdml/simdml/internal/stats"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/internal/team"
 	"github.com/simdml/simdml/mat"
 )
-
-// ErrDiverged is in the error of a Fit whose loss or weights stopped being finite.
-var ErrDiverged = errors.New("training diverged")
 
 // FullBatch as a BatchSize takes one step an epoch, on all rows.
 const FullBatch = math.MaxInt32
@@ -36,18 +29,20 @@ type FitOptions struct {
 	// Weights from DenseFrom are then taken to be for standardised values.
 	Standardize bool
 
-	// A training row's loss is multiplied by its sample weight and by the weight of its class.
+	// A training row's weight is its sample weight times the weight of its class. It
+	// multiplies the row's loss, and its share in Standardize. A row of weight 0 is as good as absent.
 	SampleWeights []float32 // nil, or one for each row of x
 	ClassWeights  []float32 // nil, or one for each class
 
 	// The validation rows are either given, or a share of each class of x, drawn
-	// by the seed and kept out of training. They are scored, unweighted, after each epoch.
+	// by the seed and kept out of training. They are scored after each epoch, held-out
+	// rows with their sample weights. Rows keep their side when more are appended to x.
 	ValidationX, ValidationY mat.Matrix
 	ValidationSplit          float64
 
 	// Patience, if above 0, stops training after that many epochs without a lower
 	// validation loss (or training loss, if there is no validation). However
-	// Fit then ends, the model keeps the weights of the best epoch.
+	// Fit then ends, the model keeps the best weights, which may be those that it came with.
 	Patience int
 
 	// OnEpoch is called after each epoch, once the model has its weights.
@@ -64,17 +59,17 @@ type Epoch struct {
 // History is the record of a Fit.
 type History struct {
 	Epochs  []Epoch
-	Kept    int     // the Number of the epoch whose weights the model has, or 0 if none finished
+	Kept    int     // the Number of the epoch whose weights the model has, or 0 if it has those that it came with
 	HeldOut []int32 // the rows of x that ValidationSplit kept out of training
 }
 
 // Fit trains the model on rows x with targets y. A later call goes on where
 // this one ends, optimiser state included.
 //
-// The model gets new weights after each epoch. If ctx is cancelled, or training
-// diverges, Fit returns the history so far with an error, and both model and
-// trainer are as they were after the last epoch in it. With Patience, the
-// weights are those of the best one.
+// The model gets new weights after each epoch, unless their loss is orders of
+// magnitude above the start. If ctx is cancelled, or training diverges, Fit returns
+// the history so far with an error, and both model and trainer are as they were
+// after epoch History.Kept. With Patience, the model has the best weights.
 func (t *Trainer) Fit(ctx context.Context, x, y mat.Matrix, o FitOptions) (History, error) {
 	if t.model == nil {
 		return History{}, errors.New("net: a Trainer must come from Compile")
@@ -106,126 +101,9 @@ type fit struct {
 	workers           *team.Team
 	pacer             team.Pacer
 	history           History
-}
-
-func (f *fit) prepare(x, y mat.Matrix) (err error) {
-	if min(f.Epochs, f.BatchSize, f.Patience) < 0 {
-		return fmt.Errorf("net: Epochs (%d), BatchSize (%d) and Patience (%d) must not be negative", f.Epochs, f.BatchSize, f.Patience)
-	}
-	if f.train, err = newExamples(f.source, f.objective, "x", x, "y", y); err != nil {
-		return err
-	}
-	if err := cmp.Or(f.checkWeights(), f.setValidation()); err != nil {
-		return err
-	}
-	f.Epochs, f.BatchSize = cmp.Or(f.Epochs, 1), min(cmp.Or(f.BatchSize, 32), len(f.train.rows))
-	// Usually diverged finds a bad value in x. It cannot in a held-out row or
-	// behind a clip or a pick, and standardising would measure it first.
-	standardizing := f.Standardize && !f.chain.Standardized
-	hidden := f.history.HeldOut != nil || f.chain.Steps[0].Kind != step.Dense && !f.chain.Standardized
-	if standardizing || hidden {
-		if err := checkFinite("x", x); err != nil {
-			return err
-		}
-	}
-	if standardizing {
-		return f.standardize()
-	}
-	return nil
-}
-
-func (f *fit) checkWeights() error {
-	o := f.objective
-	if n := len(f.SampleWeights); n != 0 && n != f.train.x.Rows {
-		return fmt.Errorf("net: %d SampleWeights for %d rows", n, f.train.x.Rows)
-	}
-	if n := len(f.ClassWeights); n != 0 && (!o.classifies || o.loss == BinaryCrossEntropy && o.width > 1) {
-		return errors.New("net: ClassWeights need each row to have one class: use SampleWeights")
-	} else if n != 0 && n != max(o.width, 2) {
-		return fmt.Errorf("net: %d ClassWeights for %d classes", n, max(o.width, 2))
-	}
-	for i, weights := range [][]float32{f.SampleWeights, f.ClassWeights} {
-		name := [...]string{"SampleWeights", "ClassWeights"}[i]
-		if at := slices.IndexFunc(weights, func(w float32) bool { return !(w >= 0 && w <= math.MaxFloat32) }); at >= 0 {
-			return fmt.Errorf("net: %s[%d] is %v: it must be finite and not negative", name, at, weights[at])
-		}
-		if len(weights) > 0 && slices.Max(weights) == 0 {
-			return fmt.Errorf("net: %s are all 0, so nothing would be learnt", name)
-		}
-	}
-	return nil
-}
-
-func (f *fit) setValidation() (err error) {
-	given := f.ValidationX.Rows != 0 || f.ValidationY.Rows != 0
-	switch {
-	case given && f.ValidationSplit != 0:
-		return errors.New("net: ValidationSplit and ValidationX cannot both be set")
-	case given:
-		if f.validation, err = newExamples(f.source, f.objective, "ValidationX", f.ValidationX, "ValidationY", f.ValidationY); err != nil {
-			return err
-		}
-		return checkFinite("ValidationX", f.ValidationX)
-	case f.ValidationSplit == 0:
-		return nil
-	}
-	if err := checkBelow("ValidationSplit", f.ValidationSplit, 1); err != nil {
-		return err
-	}
-	f.train.rows, f.history.HeldOut = f.split()
-	if len(f.history.HeldOut) == 0 {
-		return fmt.Errorf("net: %d rows are too few for a ValidationSplit of %v", f.train.x.Rows, f.ValidationSplit)
-	}
-	f.validation = examples{f.train.x, f.train.y, slices.Clone(f.history.HeldOut)}
-	return nil
-}
-
-// split holds out the same share of each class, but never a class's only row. Both lists are in rising order.
-func (f *fit) split() (train, held []int32) {
-	rows, classes := f.train.rows, make([]int32, len(f.train.rows))
-	for i := range classes {
-		classes[i] = f.objective.classOf(f.train.y.Row(i))
-	}
-	shuffle(rows, random(f.config.Seed, drawSplit, 0))
-	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(classes[a], classes[b]) })
-	total := max(int64(math.Round(f.ValidationSplit*float64(len(rows)))), 1)
-	isHeld, count := make([]bool, len(rows)), int64(0)
-	for i := 1; i < len(rows); i++ {
-		if classes[rows[i]] == classes[rows[i-1]] && count < int64(i+1)*total/int64(len(rows)) {
-			isHeld[rows[i]], count = true, count+1
-		}
-	}
-	train = rows[:0]
-	for i, out := range isHeld {
-		if out {
-			held = append(held, int32(i))
-		} else {
-			train = append(train, int32(i))
-		}
-	}
-	return train, held
-}
-
-// standardize puts steps around the chain, measured on the training rows.
-func (f *fit) standardize() error {
-	if !f.source.fresh {
-		return errors.New("net: Standardize is set, but the model's weights were trained without it")
-	}
-	weights := make([]float32, f.train.x.Rows)
-	for _, row := range f.train.rows {
-		weights[row] = 1
-	}
-	measure := func(m mat.Matrix) step.Step {
-		shift, scale := stats.Standardize(m.Data, m.Rows, m.Cols, m.Stride, weights)
-		return step.Step{Kind: step.Affine, Shift: shift, Scale: scale}
-	}
-	chain := f.chain
-	chain.Steps, chain.Standardized = append([]step.Step{measure(f.train.x)}, chain.Steps...), true
-	if f.objective.loss == Quadratic && chain.Steps[len(chain.Steps)-1].Kind == step.Dense {
-		targets := measure(f.train.y)
-		chain.Steps = append(chain.Steps, *inverse(&targets))
-	}
-	return f.setChain(chain)
+	explosion         explosionTest
+	best              *program // with Patience, the weights that have the lowest loss so far
+	lowest            float64
 }
 
 func (f *fit) run() error {
@@ -233,54 +111,109 @@ func (f *fit) run() error {
 	defer func() { f.pass.fit, f.pass.batch, f.pass.rows = nil, nil, nil }() // lets go of the data
 	f.workers = team.Start(f.pass.workersFor(f.Workers, f.BatchSize))
 	defer f.workers.Stop()
-
-	var best *program
-	lowest := math.Inf(1)
+	if err := f.recordStart(); err != nil {
+		return err
+	}
 	defer func() {
-		if best != nil {
-			f.model.program.Store(best) // the next Fit reads it back
+		if f.best != nil && len(f.history.Epochs) > 0 {
+			f.model.program.Store(f.best) // the next Fit reads it back
 		}
 	}()
-	order := make([]int32, len(f.train.rows))
+
+	order, published := make([]int32, len(f.train.rows)), 0
 	for number := 1; number <= f.Epochs; number++ {
-		record, aim, err := f.epoch(number, order)
+		sound, err := f.epoch(number, order)
 		if err != nil {
 			f.state.copyFrom(&f.saved)
 			return err
 		}
-		f.history.Epochs = append(f.history.Epochs, record)
-		if f.Patience > 0 && aim < lowest {
-			best, lowest, f.history.Kept = f.source, aim, number
-		} else if best == nil {
-			f.history.Kept = number
+		if sound {
+			published = number
 		}
 		if f.OnEpoch != nil {
-			f.OnEpoch(record)
+			f.OnEpoch(f.history.Epochs[number-1])
 		}
-		if best != nil && number-f.history.Kept >= f.Patience {
+		if f.Patience > 0 && number-f.history.Kept >= f.Patience {
 			break
 		}
 	}
-	return nil
+	if published == len(f.history.Epochs) {
+		return nil
+	}
+	f.state.copyFrom(&f.saved)
+	if f.Patience > 0 && f.history.Kept > 0 {
+		return nil // the run ends with its best weights
+	}
+	return f.diverged(published+1, "the loss grew by orders of magnitude")
 }
 
-// epoch trains, validates and publishes. It also returns the loss that Patience goes by.
-func (f *fit) epoch(number int, order []int32) (record Epoch, aim float64, err error) {
-	total, err := f.takeSteps(order)
-	if err != nil {
-		return record, 0, err
+// recordStart notes the weights that the run begins with. Patience has to beat them, unless they are new.
+func (f *fit) recordStart() (err error) {
+	start, trained := f.source, f.source.untrained == nil
+	if !trained || start.standardized != f.chain.Standardized {
+		start = f.snapshot()
 	}
-	record = Epoch{Number: number, Score: total.mean()}
+	f.explosion, f.lowest = newExplosionTest(start, f.train), math.Inf(1)
+	if f.Patience == 0 || !trained {
+		return nil
+	}
+	total, err := f.score(start, f.watched())
+	if total.aim < f.lowest {
+		f.best, f.lowest = start, total.aim
+	}
+	return err
+}
+
+// watched returns the rows that are scored after each epoch, which may be none.
+func (f *fit) watched() examples {
+	if f.Patience > 0 && f.validation.rows == nil {
+		return f.train
+	}
+	return f.validation
+}
+
+// score evaluates p on some examples, if there are any.
+func (f *fit) score(p *program, data examples) (total tally, err error) {
+	if len(data.rows) > 0 {
+		total = f.model.evaluate(p, f.objective, data, f.workers, f.ctx.Done())
+	}
+	if total.rows < len(data.rows) {
+		return tally{}, f.ctx.Err()
+	}
+	return total, nil
+}
+
+// epoch trains, scores and records one epoch. The model gets the new weights only if they are sound,
+// which means that the loss has not exploded. If it has, training goes on, since it may yet recover.
+func (f *fit) epoch(number int, order []int32) (sound bool, err error) {
+	trained, err := f.takeSteps(order)
+	if err != nil {
+		return false, err
+	}
 	p := f.snapshot()
+	watched, err := f.score(p, f.watched())
+	if err != nil {
+		return false, err
+	}
+	exploded, err := f.exploded(p)
+	if err != nil {
+		return false, err
+	}
+	record := Epoch{Number: number, Score: trained.mean()}
 	if f.validation.rows != nil {
-		total = f.model.evaluate(p, f.objective, f.validation, f.workers, f.ctx.Done())
-		if total.rows < len(f.validation.rows) {
-			return record, 0, f.ctx.Err()
-		}
-		record.Validation = total.mean()
+		record.Validation = watched.mean()
+	}
+	f.history.Epochs = append(f.history.Epochs, record)
+	if exploded {
+		return false, nil
 	}
 	f.publish(p)
-	return record, total.aim, nil
+	if f.Patience > 0 && watched.aim < f.lowest {
+		f.best, f.lowest, f.history.Kept = p, watched.aim, number
+	} else if f.best == nil {
+		f.history.Kept = number
+	}
+	return true, nil
 }
 
 // takeSteps takes every training row once, in an order that it draws into the given slice.
@@ -293,7 +226,9 @@ func (f *fit) takeSteps(order []int32) (total tally, err error) {
 		}
 	}
 	if mem.Copy(order, f.train.rows); !f.NoShuffle {
-		shuffle(order, random(f.config.Seed, drawOrder, f.state.epochs))
+		if err := shuffle(f.ctx, order, random(f.config.Seed, drawOrder, f.state.epochs)); err != nil {
+			return total, err
+		}
 	}
 	for batch := range slices.Chunk(order, f.BatchSize) {
 		f.rule.advance(&f.state.progress, factor, f.pass.constants)
@@ -303,24 +238,13 @@ func (f *fit) takeSteps(order []int32) (total tally, err error) {
 			}
 			total.add(f.pass.takeChunk(batch, at))
 		}
-		if total.aim-total.aim != 0 {
-			return total, f.diverged("loss is")
+		if math.IsNaN(total.aim) || math.IsInf(total.aim, 0) {
+			return total, f.diverged(len(f.history.Epochs)+1, "the loss is no longer finite")
 		}
 	}
 	if !allFinite(f.state.values) {
-		return total, f.diverged("weights are")
+		return total, f.diverged(len(f.history.Epochs)+1, "the weights are no longer finite")
 	}
 	f.state.epochs++
 	return total, nil
-}
-
-// diverged blames the data if it can. x is not read through beforehand, which
-// would cost as much as a tenth of an epoch: a value that is not finite always
-// reaches the loss or the first layer's gradient.
-func (f *fit) diverged(what string) error {
-	if err := checkFinite("x", f.train.x); err != nil {
-		return err
-	}
-	return fmt.Errorf("net: %w in epoch %d: the %s no longer finite; lower the rate, or standardise the data",
-		ErrDiverged, len(f.history.Epochs)+1, what)
 }

@@ -179,10 +179,6 @@ func scramble(x uint64) uint64 {
 	return x ^ x>>31
 }
 
-func shuffle(rows []int32, source *rand.PCG) {
-	rand.New(source).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-}
-
 // weightsOf returns the weights of a dense step as a matrix.
 func weightsOf(s *step.Step) mat.Matrix {
 	return mat.View(len(s.Weights)/len(s.Bias), len(s.Bias), s.Weights)

@@ -1,0 +1,156 @@
+package net
+
+import (
+	"math"
+
+	"github.com/simdml/simdml/act"
+	"github.com/simdml/simdml/mat"
+)
+
+// rowScore is how one row fared.
+type rowScore struct {
+	class   int32   // of its target
+	correct float32 // the share of its outputs that were
+	loss    float64
+	aim     float64 // the loss that training lowers, which differs for standardised targets
+}
+
+// classOf returns the class of a row of y, or 0 for regression.
+func (o *objective) classOf(target []float32) int32 {
+	switch {
+	case o.takesIndices(len(target)):
+		return int32(target[0])
+	case o.classifies:
+		return int32(classOf(target))
+	}
+	return 0
+}
+
+// loadTargets sets the rows of targets, and the classes of scores, from the given rows of y.
+func (o *objective) loadTargets(targets []float32, scores []rowScore, y mat.Matrix, rows []int32) {
+	if o.takesIndices(y.Cols) {
+		clear(targets)
+		for i, row := range rows {
+			scores[i].class = int32(y.Data[int(row)*y.Stride])
+			targets[i*o.width+int(scores[i].class)] = 1
+		}
+		return
+	}
+	for i, row := range rows {
+		copy(targets[i*o.width:], y.Row(int(row)))
+		scores[i].class = o.classOf(y.Row(int(row)))
+	}
+	if o.standardize != nil {
+		forward(o.standardize, targets, targets, o.width)
+	}
+}
+
+// score compares outputs with targets. It returns the predictions whose
+// difference from the targets is the gradient, for which it may use work.
+func (o *objective) score(scores []rowScore, outputs, targets, work []float32) []float32 {
+	switch o.loss {
+	case BinaryCrossEntropy:
+		// The loss is softplus(z) − y·z. Taking max(z, 0) out of softplus keeps a small loss exact.
+		for i, z := range outputs {
+			work[i] = math.Float32frombits(math.Float32bits(z) | 1<<31)
+		}
+		act.Softplus(work, work)
+	case CrossEntropy:
+		act.LogSoftmaxRows(work, outputs, o.width)
+	}
+	for i := range scores {
+		s, at := &scores[i], i*o.width
+		output, target := outputs[at:at+o.width], targets[at:at+o.width]
+		s.correct = 0
+		switch o.loss {
+		case BinaryCrossEntropy:
+			s.loss, s.correct = binaryScore(output, target, work[at:])
+		case CrossEntropy:
+			s.loss = -float64(mat.Dot(target, work[at:at+o.width]))
+		default:
+			s.loss = float64(mat.SquaredDistance(output, target) / 2)
+		}
+		if s.aim = s.loss; o.standardize != nil {
+			s.loss = 0
+			for j, spread := range o.spreads {
+				miss := float64(output[j]-target[j]) * float64(spread)
+				s.loss += float64(miss * miss / 2)
+			}
+		}
+		if o.classifies && o.loss != BinaryCrossEntropy && hasClass(output, int(s.class)) {
+			s.correct = 1
+		}
+	}
+	switch o.loss {
+	case BinaryCrossEntropy:
+		act.Sigmoid(work, outputs)
+	case CrossEntropy:
+		act.Exp(work, work)
+	default:
+		return outputs
+	}
+	return work
+}
+
+// hasClass is classOf(outputs) == class, with branches that are easy to predict once the model is mostly right.
+func hasClass(outputs []float32, class int) bool {
+	if len(outputs) == 1 {
+		return classOf(outputs) == class
+	}
+	top := outputs[class]
+	for j, v := range outputs {
+		if v >= top && j != class && (v > top || j < class) {
+			return false
+		}
+	}
+	return true
+}
+
+func binaryScore(logits, targets, tails []float32) (loss float64, correct float32) {
+	for j, z := range logits {
+		loss += float64(tails[j] + (max(z, 0) - float32(targets[j]*z)))
+		if (z >= 0) == (targets[j] >= 0.5) {
+			correct++
+		}
+	}
+	return loss / float64(len(logits)), correct / float32(len(logits))
+}
+
+// Score says how well a model does on some rows.
+type Score struct {
+	// Loss is the mean over the rows, in the targets' own units.
+	Loss float64
+	// Accuracy is the share of rows given their target's class or, under
+	// BinaryCrossEntropy, of outputs. It is 0 under Quadratic, unless the last
+	// layer is a Sigmoid, Softmax or LogSoftmax.
+	Accuracy float64
+}
+
+// weigh multiplies the losses of the given rows by their weights, if there are any.
+func weigh(scores []rowScore, weights []float32, rows []int32) {
+	if len(weights) == 0 {
+		return
+	}
+	for i, row := range rows {
+		scores[i].loss *= float64(weights[row])
+		scores[i].aim *= float64(weights[row])
+	}
+}
+
+// tally adds up scores, in the order given.
+type tally struct {
+	loss, aim, correct float64
+	rows               int
+}
+
+func (t *tally) add(scores []rowScore) {
+	for _, s := range scores {
+		t.merge(tally{s.loss, s.aim, float64(s.correct), 1})
+	}
+}
+
+func (t *tally) merge(other tally) {
+	*t = tally{t.loss + other.loss, t.aim + other.aim, t.correct + other.correct, t.rows + other.rows}
+}
+
+func (t *tally) mean() Score { return Score{t.loss / float64(t.rows), t.correct / float64(t.rows)} }
