@@ -32,6 +32,10 @@ const (
 // what they packed under one level they must not use under another.
 var Active = Choose(Available(), os.Getenv("SIMDML_ISA"))
 
+// DotProduct reports whether the CPU's widest level has an instruction that adds four products of bytes
+// to each lane: VPDPBUSD of AVX-512 VNNI, or SDOT. Only tests change it, to play a CPU without one.
+var DotProduct = cpu.X86.HasAVX512VNNI || cpu.ARM64.HasASIMDDP
+
 func (l Level) String() string { return [...]string{"go", "neon", "avx2", "avx512"}[l] }
 
 // Lanes returns the number of float32 values in a vector.

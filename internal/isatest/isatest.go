@@ -25,6 +25,20 @@ func Each(body func(isa.Level)) {
 	}
 }
 
+// EachInt8 is Each for int8 kernels. A level that has a dot product instruction runs with it and without it.
+func EachInt8(body func(name string)) {
+	has := isa.DotProduct
+	defer func() { isa.DotProduct = has }()
+	Each(func(level isa.Level) {
+		isa.DotProduct = false
+		body(level.String())
+		if has && (level == isa.AVX512 || level == isa.NEON) {
+			isa.DotProduct = true
+			body(level.String() + " with dot products")
+		}
+	})
+}
+
 // Agree calls body on each level, and fails unless the SIMD ones return the
 // same bits. It returns those, or nil if there is no SIMD level.
 func Agree(t testing.TB, body func() []float32) (simd []float32) {

@@ -1,0 +1,73 @@
+package mat
+
+import (
+	"slices"
+
+	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/quant"
+)
+
+// int8Form is one way to add four products of bytes to each 32-bit lane. All forms give exact sums.
+type int8Form struct {
+	kernels   *int8Kernels // nil for portable Go
+	panelCols int
+	callWork  int   // the multiply-adds that take about 100 µs
+	offset    int32 // is added to each quantised input, for an instruction that takes them unsigned
+	inPairs   bool  // see place
+}
+
+// int8Kernels holds the assembly of one form. int8_kernels.h fills it in.
+type int8Kernels struct {
+	measure, measureFactors, measureDynamic, measureStatic isa.Kernel
+	round, roundFactors, roundAffine                       isa.Kernel
+	multiply                                               [maxPanelCols / int8Align]multiplyKernels // by the panel's width
+}
+
+// multiplyKernels take rows tileRows at a time, and one at a time.
+type multiplyKernels struct{ tile, row isa.Kernel }
+
+var int8VNNI, int8AVX2Unsigned, int8AVX2Signed, int8AVX2Full, int8SDOT, int8NEON, int8NEONFull int8Kernels
+
+// The file int8_NAME_ARCH.s describes each form.
+var (
+	formGo           = int8Form{panelCols: 16, callWork: 1 << 20}
+	formVNNI         = int8Form{kernels: &int8VNNI, panelCols: 64, callWork: 32 << 20, offset: 128}
+	formAVX2Unsigned = int8Form{kernels: &int8AVX2Unsigned, panelCols: 16, callWork: 8 << 20}
+	formAVX2Signed   = int8Form{kernels: &int8AVX2Signed, panelCols: 16, callWork: 8 << 20}
+	formAVX2Full     = int8Form{kernels: &int8AVX2Full, panelCols: 16, callWork: 6 << 20}
+	formSDOT         = int8Form{kernels: &int8SDOT, panelCols: 16, callWork: 4 << 20}
+	formNEON         = int8Form{kernels: &int8NEON, panelCols: 16, callWork: 1 << 20, inPairs: true}
+	formNEONFull     = int8Form{kernels: &int8NEONFull, panelCols: 16, callWork: 1 << 20, inPairs: true}
+)
+
+// chooseInt8Form returns the fastest form that is exact for the layer.
+func chooseInt8Form(d *quant.Dense) *int8Form {
+	symmetric := d.Input.Scheme == quant.Symmetric // its inputs are never -128
+	switch {
+	case isa.Active == isa.Go || int8VNNI.measure == 0:
+		return &formGo
+	case isa.Active == isa.AVX512 && isa.DotProduct:
+		return &formVNNI
+	case isa.Active == isa.NEON && isa.DotProduct:
+		return &formSDOT
+	case isa.Active == isa.NEON && (symmetric || !slices.Contains(d.Weights, -128)):
+		return &formNEON
+	case isa.Active == isa.NEON:
+		return &formNEONFull
+	case symmetric && d.Input.NonNegative:
+		return &formAVX2Unsigned
+	case !slices.Contains(d.Weights, -128):
+		return &formAVX2Signed
+	}
+	return &formAVX2Full
+}
+
+// place returns the byte of a line that holds the weight of input i for the panel's column j. As a
+// rule, each column's four weights lie together. With inPairs, each 16 bytes hold the first two
+// weights of four columns, and then their last two.
+func (f *int8Form) place(i, j int) int {
+	if f.inPairs {
+		return j&^3*4 + i&2*4 + j&3*2 + i&1
+	}
+	return j*4 + i&3
+}

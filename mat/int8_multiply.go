@@ -1,0 +1,166 @@
+package mat
+
+import (
+	"unsafe"
+
+	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/mem"
+)
+
+// multiplyArgs is what the kernels of int8_multiply.h read.
+type multiplyArgs struct {
+	panel        *int32 // the start line of the first panel
+	panelBytes   int
+	cols, quads  int
+	dstRow, qRow int // strides in bytes
+	phases       int // which of the phases below follow the sums
+}
+
+const (
+	phaseZeros = 1 << iota // take the zero points out
+	phaseScale             // convert to float32, scale, and add the bias
+	phaseReLU
+)
+
+// MulQuantized is Mul for rows that Quantize has rounded.
+func (p *Int8) MulQuantized(dst []float32, dstStride int, q []float32, rows int, padded bool) {
+	if p.form.kernels == nil || p.inputs > int8Span {
+		p.mulInSpans(dst, dstStride, q, rows)
+		return
+	}
+	args := p.multiplyArgs(dstStride, false)
+	p.multiply(&args, dst, q, rows, 0, p.storedCols(padded), 0)
+}
+
+// Sums sets dst[i*dstStride+j] to the exact Σ q·w of quantised row i and unit first+j, for each j below
+// cols. Zero points are not taken out. first is a multiple of 64, and there are at most 32,768 inputs.
+func (p *Int8) Sums(dst []int32, dstStride int, q []float32, rows, first, cols int) {
+	p.spanSums(dst, dstStride, q, rows, first, cols, 0)
+}
+
+// spanSums is Sums over the span that begins at the given input.
+func (p *Int8) spanSums(dst []int32, dstStride int, q []float32, rows, first, cols, input int) {
+	inputs := min(int8Span, p.inputs-input)
+	if p.form.kernels != nil {
+		args := p.multiplyArgs(dstStride, true)
+		args.quads = (inputs + 3) / 4
+		p.multiply(&args, viewAs[float32](dst), q[input/4:], rows, first, first+cols, startLine(input))
+		return
+	}
+	for j := 0; j < cols; j += int8Align {
+		weights := viewAs[int8](p.panels[(first+j)*p.lines+weightLine(input)*int8Align:])
+		for i := range rows {
+			_, bytes := splitRow(q[i*p.QuantizedLen():])
+			sums := panelSumsGo(bytes[input:][:mem.RoundUp(inputs, 4)], weights)
+			copy(dst[i*dstStride+j:i*dstStride+cols], sums[:])
+		}
+	}
+}
+
+func (p *Int8) storedCols(padded bool) int {
+	if padded {
+		return mem.RoundUp(p.units, int8Align)
+	}
+	return p.units
+}
+
+func (p *Int8) multiplyArgs(dstStride int, sumsOnly bool) multiplyArgs {
+	args := multiplyArgs{quads: (p.inputs + 3) / 4, dstRow: 4 * dstStride, qRow: p.quantizer.qRow}
+	if sumsOnly {
+		return args
+	}
+	args.phases = phaseScale
+	if p.hasZeros {
+		args.phases |= phaseZeros
+	}
+	if p.relu {
+		args.phases |= phaseReLU
+	}
+	return args
+}
+
+// choosePanels points args at the given line of as many panels as have one width, from column
+// first up to at most column end, and returns the kernels for that width.
+func (p *Int8) choosePanels(args *multiplyArgs, first, end, line int) *multiplyKernels {
+	left := mem.RoundUp(p.units, int8Align) - first
+	width := min(p.form.panelCols, left)
+	if left > width {
+		left &^= width - 1
+	}
+	args.panel, args.panelBytes = &p.panels[first*p.lines+line*width], 4*width*p.lines
+	args.cols = min(left, end-first)
+	return &p.form.kernels.multiply[width/int8Align-1]
+}
+
+// multiply is the loop nest around the kernels. Column first goes to the start of dst.
+func (p *Int8) multiply(args *multiplyArgs, dst, q []float32, rows, first, end, line int) {
+	dstStride, qStride := args.dstRow/4, args.qRow/4
+	for i := 0; i < rows; i += p.blockRows {
+		n := min(p.blockRows, rows-i)
+		tiled := n / tileRows * tileRows
+		for j := first; j < end; j += args.cols {
+			kernels := p.choosePanels(args, j, min(end, j+p.callCols), line)
+			if tiled > 0 {
+				isa.Call(kernels.tile, unsafe.Pointer(args), &dst[i*dstStride+j-first], &q[i*qStride], nil, tiled)
+			}
+			if rest := i + tiled; n > tiled {
+				isa.Call(kernels.row, unsafe.Pointer(args), &dst[rest*dstStride+j-first], &q[rest*qStride], nil, n-tiled)
+			}
+		}
+	}
+}
+
+// mulInSpans adds the sums of the spans in int64, and does the phases in Go. It serves portable
+// Go, and layers with so many inputs that an int32 could overflow.
+func (p *Int8) mulInSpans(dst []float32, dstStride int, q []float32, rows int) {
+	var sums [tileRows * maxPanelCols]int32
+	var totals [tileRows * maxPanelCols]int64
+	width, qStride := p.form.panelCols, p.QuantizedLen()
+	for first := 0; first < p.units; first += width {
+		cols := min(width, p.units-first)
+		for i := 0; i < rows; i += tileRows {
+			n := min(tileRows, rows-i)
+			clear(totals[:n*cols])
+			for input := 0; input < p.inputs; input += int8Span {
+				p.spanSums(sums[:], cols, q[i*qStride:], n, first, cols, input)
+				for j, sum := range sums[:n*cols] {
+					totals[j] += int64(sum)
+				}
+			}
+			for r := range n {
+				header, _ := splitRow(q[(i+r)*qStride:])
+				p.finishGo(dst[(i+r)*dstStride+first:][:cols], totals[r*cols:], header, first)
+			}
+		}
+	}
+}
+
+// finishGo is the portable twin of the phases, for one row of the panel that begins at column first.
+func (p *Int8) finishGo(dst []float32, sums []int64, row *rowHeader, first int) {
+	if p.hasZeros {
+		totals, zeros := p.line(first, p.scaleLine+lineTotal), p.line(first, p.scaleLine+lineZero)
+		for j := range dst {
+			sums[j] -= int64(row.zero)*int64(totals[j]) + int64(row.total)*int64(zeros[j])
+		}
+	}
+	scales, bias := p.floatLine(first, lineScale), p.floatLine(first, lineBias)
+	for j := range dst {
+		// Some architectures would round twice on the way from int64 to float32. A float64 holds any sum.
+		dst[j] = float32(float32(float64(sums[j]))*float32(row.scale*scales[j])) + bias[j]
+		if p.relu {
+			dst[j] = max(dst[j], 0)
+		}
+	}
+}
+
+// panelSumsGo is the portable twin of the kernels' inner loop.
+func panelSumsGo(q, weights []int8) (sums [int8Align]int32) {
+	for ; len(q) >= 4; q, weights = q[4:], weights[4*int8Align:] {
+		q0, q1, q2, q3 := int32(q[0]), int32(q[1]), int32(q[2]), int32(q[3])
+		line := (*[4 * int8Align]int8)(weights)
+		for j := range sums {
+			sums[j] += q0*int32(line[4*j]) + q1*int32(line[4*j+1]) + q2*int32(line[4*j+2]) + q3*int32(line[4*j+3])
+		}
+	}
+	return sums
+}

@@ -1,0 +1,156 @@
+package mat
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/mem"
+	"github.com/simdml/simdml/internal/quant"
+)
+
+// rowHeader begins a quantised row. A byte for each input follows it: q plus the form's offset.
+type rowHeader struct {
+	scale   float32 // NaN if an input is not finite
+	inverse float32 // what Symmetric multiplies by
+	zero    int32   // the zero point; like q, it is less 128 if the scheme is unsigned
+	total   int32   // Σ (q-zero), which only layers with zero points use
+}
+
+const headerLen = int(unsafe.Sizeof(rowHeader{}) / 4)
+
+// quantizeArgs is what the kernels of int8_quantize.h read.
+type quantizeArgs struct {
+	cols       int
+	xRow, qRow int      // strides in bytes
+	factors    *float32 // padded to whole vectors
+	offset     int32
+
+	scale     float32 // for Static
+	zero      int32   // for Static
+	low, high int32   // the range of q
+}
+
+const (
+	// A row's magnitude counts as at least leastMagnitude, so that 127 divided by it is finite.
+	leastMagnitude = 0x1p-119
+	leastScale     = 0x1p-126
+	// quantizeBlock values stay in L1 between the pass that measures them and the pass that rounds them.
+	quantizeBlock = 4096
+	// maxAssemblyInputs bounds the length of a call that takes a single row.
+	maxAssemblyInputs = 1 << 19
+)
+
+func (p *Int8) prepareQuantizer() {
+	in := &p.input
+	p.quantizer = quantizeArgs{cols: p.inputs, qRow: 4 * p.QuantizedLen(), offset: p.form.offset, low: -128, high: 127}
+	if in.Factors != nil {
+		in.Factors = append(mem.Aligned(mem.RoundUp(p.inputs, int8Align))[:0], in.Factors...)
+		p.quantizer.factors = &in.Factors[0]
+	}
+	if in.Scheme == quant.Static {
+		var shift int32
+		if max(in.Max, in.Zero) > 127 {
+			shift = 128
+		}
+		q := &p.quantizer
+		q.scale, q.zero, q.low, q.high = in.Scale, in.Zero-shift, in.Min-shift, in.Max-shift
+	}
+}
+
+// QuantizedLen returns the number of float32 values that a quantised row takes up.
+func (p *Int8) QuantizedLen() int { return headerLen + mem.RoundUp(p.inputs, int8Align)/4 }
+
+// Quantize rounds rows of x, and writes them to q one after another, QuantizedLen values each. The
+// first value of each is the row's scale, and the rest is private. Rows may be copied, and given to any
+// layer with the same inputs and quant.Input. Symmetric computes m = max(|x|, 2⁻¹¹⁹), the scale
+// m·float32(1/127.0), and each q as the integer nearest to the exact product x·float32(127/m).
+func (p *Int8) Quantize(q, x []float32, xStride, rows int) {
+	qStride := p.QuantizedLen()
+	if !p.quantizesInAssembly() {
+		for i := range rows {
+			p.quantizeGo(q[i*qStride:][:qStride], x[i*xStride:][:p.inputs])
+		}
+		return
+	}
+	measure, round := p.quantizeKernels()
+	args := p.quantizer
+	args.xRow = 4 * xStride
+	block := rows
+	if rows*p.inputs > quantizeBlock {
+		block = max(quantizeBlock/p.inputs, 1)
+	}
+	for i := 0; i < rows; i += block {
+		n := min(block, rows-i)
+		isa.Call(measure, unsafe.Pointer(&args), &q[i*qStride], &x[i*xStride], nil, n)
+		isa.Call(round, unsafe.Pointer(&args), &q[i*qStride], &x[i*xStride], nil, n)
+	}
+}
+
+// quantizesInAssembly is false for Symmetric with zero points, since those kernels leave out the row's total.
+func (p *Int8) quantizesInAssembly() bool {
+	return p.form.kernels != nil && p.inputs <= maxAssemblyInputs && !(p.hasWeightZeros && p.input.Scheme == quant.Symmetric)
+}
+
+func (p *Int8) quantizeKernels() (measure, round isa.Kernel) {
+	switch k := p.form.kernels; {
+	case p.input.Scheme == quant.Dynamic:
+		return k.measureDynamic, k.roundAffine
+	case p.input.Scheme == quant.Static:
+		return k.measureStatic, k.roundAffine
+	case p.input.Factors != nil:
+		return k.measureFactors, k.roundFactors
+	default:
+		return k.measure, k.round
+	}
+}
+
+func splitRow(row []float32) (*rowHeader, []int8) {
+	return (*rowHeader)(unsafe.Pointer(&row[0])), viewAs[int8](row[headerLen:])
+}
+
+// quantizeGo is the portable twin of a measure kernel and a round kernel.
+func (p *Int8) quantizeGo(row, x []float32) {
+	header, bytes := splitRow(row)
+	*header = p.measureGo(x)
+	low, high := float64(p.quantizer.low-header.zero), float64(p.quantizer.high-header.zero)
+	for i := range x {
+		var steps float64
+		if p.input.Scheme == quant.Symmetric {
+			steps = float64(p.timesFactor(x, i)) * float64(header.inverse) // exact, as in a fused multiply-add
+		} else {
+			steps = min(max(float64(x[i]/header.scale), low), high)
+		}
+		rounded := int32(math.RoundToEven(steps))
+		header.total += rounded
+		bytes[i] = int8(rounded + header.zero + p.form.offset)
+	}
+}
+
+func (p *Int8) measureGo(x []float32) (header rowHeader) {
+	var low, high float32
+	for i := range x {
+		v := p.timesFactor(x, i)
+		low, high = min(low, v), max(high, v)
+	}
+	extent := max(high, -low, leastMagnitude)
+	switch p.input.Scheme {
+	case quant.Symmetric:
+		header.scale, header.inverse = float32(extent*(1.0/127)), 127/extent
+	case quant.Dynamic:
+		extent = high - low
+		header.scale = max(extent/255, leastScale)
+		header.zero = int32(math.RoundToEven(float64(-low/header.scale))) - 128
+	case quant.Static:
+		header.scale, header.zero = p.quantizer.scale, p.quantizer.zero
+	}
+	header.scale += extent - extent // NaN unless the extent is finite
+	return header
+}
+
+func (p *Int8) timesFactor(x []float32, i int) float32 {
+	if p.input.Factors == nil {
+		return x[i]
+	}
+	return float32(x[i] * p.input.Factors[i])
+}
