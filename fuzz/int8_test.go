@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -118,30 +119,41 @@ func checkInt8(t *testing.T, seed uint64, rows, inputs, units int) {
 			check("RowSteps", 1, func() { isa.Run(steps, &dst[0], &x[0], &guarded(p.Scratch(1))[0]) })
 		}
 		if d.Input.Scheme == quant.Symmetric && inputs <= 1<<15 {
-			first := r.IntN(units) / 64 * 64
-			cols := 1 + r.IntN(units-first)
-			q, sums := guarded(rows*p.QuantizedLen()), unsafe.Slice((*int32)(unsafe.Pointer(&guarded(rows * cols)[0])), rows*cols)
-			p.Quantize(q, x, xStride, rows)
-			p.Sums(sums, cols, q, rows, first, cols)
-			for i := range rows {
-				checkSums(t, name, d, x[i*xStride:][:inputs], q[i*p.QuantizedLen()], sums[i*cols:][:cols], first)
-			}
+			checkSums(t, fmt.Sprintf("%s, seed %d", name, seed), r, p, rows, guarded)
 		}
 	})
 }
 
-func checkSums(t *testing.T, name string, d *quant.Dense, x []float32, scale float32, sums []int32, first int) {
-	q, wantScale := ref.Quantize(d.Input, x)
-	if isatest.FirstDifference([]float32{scale}, []float32{wantScale}) >= 0 {
-		t.Fatalf("%s: the scale is %v, not %v", name, scale, wantScale)
+// checkSums replaces one unit of a layer, and compares the sums of random bytes over some units with plain Go.
+func checkSums(t *testing.T, name string, r *rand.Rand, p *mat.Int8, rows int, guarded func(int) []float32) {
+	d := p.Unpack()
+	first := r.IntN(d.Units) / 64 * 64
+	cols, stride := 1+r.IntN(d.Units-first), mem.RoundUp(d.Inputs, 4)
+	unit, weights := first+r.IntN(cols), make([]int8, d.Inputs)
+	for i := range weights {
+		weights[i] = int8(r.IntN(255) - 127)
+		d.Weights[i*d.Units+unit] = weights[i]
 	}
-	for j := 0; j < len(sums) && scale == scale; j++ {
-		var want int64
-		for i := range q {
-			want += q[i] * int64(d.Weights[i*d.Units+first+j])
+	p.SetUnit(unit, weights)
+	q := unsafe.Slice((*int8)(unsafe.Pointer(&guarded(rows * stride / 4)[0])), rows*stride)
+	lowest := -127
+	if d.Input.NonNegative {
+		lowest = 0
+	}
+	for i := range q {
+		if i%stride < d.Inputs {
+			q[i] = int8(lowest+r.IntN(128-lowest)) + p.Offset()
 		}
-		if int64(sums[j]) != want {
-			t.Fatalf("%s, %d×%d: sum %d is %d, not %d", name, d.Inputs, d.Units, first+j, sums[j], want)
+	}
+	sums := unsafe.Slice((*int32)(unsafe.Pointer(&guarded(rows * cols)[0])), rows*cols)
+	p.Sums(sums, cols, q, stride, rows, first, cols)
+	for n, got := range sums {
+		var want int32
+		for i, v := range q[n/cols*stride:][:d.Inputs] {
+			want += int32(v-p.Offset()) * int32(d.Weights[i*d.Units+first+n%cols])
+		}
+		if got != want {
+			t.Fatalf("%s, %d×%d×%d: sum %d is %d, not %d", name, rows, d.Inputs, d.Units, n, got, want)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 // The weights lie in panels of form.panelCols columns, of which the last may be narrower. A panel is a
 // list of lines, and a line has one 32-bit word for each of the panel's columns:
 //
-//	start          the int32 at which a sum starts, which cancels the form's offset  } for each span
+//	start          the int32 at which a sum starts, which cancels the inputs' offset } for each span
 //	weights ...    one line for each quad, which is four consecutive inputs          } of inputs
 //	scale, bias    float32
 //	total, zero    the sum of the column's weights, and their zero point; only if hasZeros
@@ -26,6 +26,7 @@ type Int8 struct {
 	panels        []int32
 	lines         int // in each panel
 	scaleLine     int
+	offset        int32 // is added to each quantised input
 
 	relu, hasBias  bool
 	hasZeros       bool // the inputs or the weights have zero points
@@ -65,6 +66,9 @@ func PackInt8(d *quant.Dense) *Int8 {
 	p := &Int8{inputs: d.Inputs, units: d.Units, form: chooseInt8Form(d), input: d.Input}
 	p.relu, p.hasBias, p.hasWeightZeros = d.ReLU, d.Bias != nil, d.Zeros != nil
 	p.hasZeros = p.hasWeightZeros || d.Input.Scheme != quant.Symmetric
+	if p.form.unsigned && !(d.Input.Scheme == quant.Symmetric && d.Input.NonNegative) {
+		p.offset = 128
+	}
 	p.scaleLine = weightLine(d.Inputs-1) + 1
 	p.lines = p.scaleLine + lineBias + 1
 	if p.hasZeros {
@@ -88,13 +92,14 @@ func (p *Int8) packPanel(d *quant.Dense, first int) {
 	cols := min(p.form.panelCols, d.Units-first)
 	for i := range d.Inputs {
 		start, line := p.line(first, startLine(i)), viewAs[int8](p.line(first, weightLine(i)))
-		for j, w := range d.Weights[i*d.Units+first:][:cols] {
+		weights := d.Weights[i*d.Units+first:][:cols]
+		for j, w := range weights {
 			line[p.form.place(i, j)] = w
-			start[j] -= p.form.offset * int32(w)
+			start[j] -= p.offset * int32(w)
 		}
 		if p.hasZeros {
 			total := p.line(first, p.scaleLine+lineTotal)
-			for j, w := range d.Weights[i*d.Units+first:][:cols] {
+			for j, w := range weights {
 				total[j] += int32(w)
 			}
 		}
@@ -106,6 +111,20 @@ func (p *Int8) packPanel(d *quant.Dense, first int) {
 	for j := 0; j < cols && p.hasWeightZeros; j++ {
 		p.line(first, p.scaleLine+lineZero)[j] = int32(d.Zeros[first+j])
 	}
+}
+
+// SetUnit replaces the weights of unit j by values in -127..127, for a layer that Sums takes. Only
+// calls of SetUnit for other units may run meanwhile.
+func (p *Int8) SetUnit(j int, weights []int8) {
+	first := j &^ (p.form.panelCols - 1)
+	start := p.line(first, 0)
+	lines := viewAs[int8](p.panels[first*p.lines+len(start):])
+	var total int32
+	for i, w := range weights[:p.inputs] {
+		lines[i&^3*len(start)+p.form.place(i, j-first)] = w
+		total += int32(w)
+	}
+	start[j-first] = -p.offset * total
 }
 
 // Unpack returns a copy of the layer that was packed.
@@ -151,15 +170,15 @@ func viewAs[To int8 | int32 | float32, From int32 | float32](s []From) []To {
 }
 
 // Scratch returns the number of values that Mul needs as scratch for so many rows. RowSteps needs Scratch(1).
-func (p *Int8) Scratch(rows int) int { return min(rows, p.blockRows) * p.QuantizedLen() }
+func (p *Int8) Scratch(rows int) int { return min(rows, p.blockRows) * p.quantizedLen() }
 
 // Mul applies the layer to rows of x. Strides count values. If padded, each row of dst has room up
 // to a multiple of 16 values, which is faster; what is left in that padding is unspecified.
 func (p *Int8) Mul(dst []float32, dstStride int, x []float32, xStride, rows int, scratch []float32, padded bool) {
 	for i := 0; i < rows; i += p.blockRows {
 		n := min(p.blockRows, rows-i)
-		p.Quantize(scratch, x[i*xStride:], xStride, n)
-		p.MulQuantized(dst[i*dstStride:], dstStride, scratch, n, padded)
+		p.quantize(scratch, x[i*xStride:], xStride, n)
+		p.mulQuantized(dst[i*dstStride:], dstStride, scratch, n, padded)
 	}
 }
 
@@ -176,9 +195,9 @@ func (p *Int8) RowSteps(dst, x, scratch isa.Operand, padded bool) []isa.Step {
 		{Kernel: round, Args: unsafe.Pointer(&p.quantizer), N: 1, Dst: scratch, X: x},
 	}
 	for first, end := 0, p.storedCols(padded); first < end; {
-		args := p.multiplyArgs(0, false)
+		args := p.multiplyArgs(0)
 		kernels := p.choosePanels(&args, first, end, 0)
-		steps = append(steps, isa.Step{Kernel: kernels.row, Args: unsafe.Pointer(&args), N: 1, Dst: dst.Plus(first), X: scratch})
+		steps = append(steps, isa.Step{Kernel: kernels.row, Args: unsafe.Pointer(&args), N: 1, Dst: dst.Plus(first), X: scratch.Plus(headerLen)})
 		first += args.cols
 	}
 	return steps

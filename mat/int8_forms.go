@@ -11,9 +11,9 @@ import (
 type int8Form struct {
 	kernels   *int8Kernels // nil for portable Go
 	panelCols int
-	callWork  int   // the multiply-adds that take about 100 µs
-	offset    int32 // is added to each quantised input, for an instruction that takes them unsigned
-	inPairs   bool  // see place
+	callWork  int  // the multiply-adds that take about 100 µs
+	unsigned  bool // the instruction takes unsigned inputs, so signed ones get an offset of 128
+	inPairs   bool // see place
 }
 
 // int8Kernels holds the assembly of one form. int8_kernels.h fills it in.
@@ -31,7 +31,7 @@ var int8VNNI, int8AVX2Unsigned, int8AVX2Signed, int8AVX2Full, int8SDOT, int8NEON
 // The file int8_NAME_ARCH.s describes each form.
 var (
 	formGo           = int8Form{panelCols: 16, callWork: 1 << 20}
-	formVNNI         = int8Form{kernels: &int8VNNI, panelCols: 64, callWork: 32 << 20, offset: 128}
+	formVNNI         = int8Form{kernels: &int8VNNI, panelCols: 64, callWork: 32 << 20, unsigned: true}
 	formAVX2Unsigned = int8Form{kernels: &int8AVX2Unsigned, panelCols: 16, callWork: 8 << 20}
 	formAVX2Signed   = int8Form{kernels: &int8AVX2Signed, panelCols: 16, callWork: 8 << 20}
 	formAVX2Full     = int8Form{kernels: &int8AVX2Full, panelCols: 16, callWork: 6 << 20}

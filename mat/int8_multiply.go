@@ -22,36 +22,39 @@ const (
 	phaseReLU
 )
 
-// MulQuantized is Mul for rows that Quantize has rounded.
-func (p *Int8) MulQuantized(dst []float32, dstStride int, q []float32, rows int, padded bool) {
+// mulQuantized is Mul for rows that are already rounded.
+func (p *Int8) mulQuantized(dst []float32, dstStride int, q []float32, rows int, padded bool) {
 	if p.form.kernels == nil || p.inputs > int8Span {
 		p.mulInSpans(dst, dstStride, q, rows)
 		return
 	}
-	args := p.multiplyArgs(dstStride, false)
-	p.multiply(&args, dst, q, rows, 0, p.storedCols(padded), 0)
+	args := p.multiplyArgs(dstStride)
+	p.multiply(&args, dst, viewAs[int8](q[headerLen:]), rows, 0, p.storedCols(padded), 0)
 }
 
-// Sums sets dst[i*dstStride+j] to the exact Σ q·w of quantised row i and unit first+j, for each j below
-// cols. Zero points are not taken out. first is a multiple of 64, and there are at most 32,768 inputs.
-func (p *Int8) Sums(dst []int32, dstStride int, q []float32, rows, first, cols int) {
-	p.spanSums(dst, dstStride, q, rows, first, cols, 0)
+// Offset returns what the caller of Sums must add to each input, with wrap-around. It is 0 for a layer
+// whose inputs are Symmetric and NonNegative.
+func (p *Int8) Offset() int8 { return int8(p.offset) }
+
+// Sums sets dst[i*dstStride+j] to the exact Σ q·w of row i and unit first+j, for each j below cols. The
+// layer is Symmetric, with at most 32,768 inputs, and first is a multiple of 64. Each q is in -127..127,
+// plus Offset. A row is read up to a multiple of 4 bytes, and what that padding holds does not matter.
+func (p *Int8) Sums(dst []int32, dstStride int, q []int8, qStride, rows, first, cols int) {
+	p.spanSums(dst, dstStride, q, qStride, rows, first, cols, 0)
 }
 
 // spanSums is Sums over the span that begins at the given input.
-func (p *Int8) spanSums(dst []int32, dstStride int, q []float32, rows, first, cols, input int) {
-	inputs := min(int8Span, p.inputs-input)
+func (p *Int8) spanSums(dst []int32, dstStride int, q []int8, qStride, rows, first, cols, input int) {
+	quads := (min(int8Span, p.inputs-input) + 3) / 4
 	if p.form.kernels != nil {
-		args := p.multiplyArgs(dstStride, true)
-		args.quads = (inputs + 3) / 4
-		p.multiply(&args, viewAs[float32](dst), q[input/4:], rows, first, first+cols, startLine(input))
+		args := multiplyArgs{quads: quads, dstRow: 4 * dstStride, qRow: qStride}
+		p.multiply(&args, viewAs[float32](dst), q[input:], rows, first, first+cols, startLine(input))
 		return
 	}
 	for j := 0; j < cols; j += int8Align {
 		weights := viewAs[int8](p.panels[(first+j)*p.lines+weightLine(input)*int8Align:])
 		for i := range rows {
-			_, bytes := splitRow(q[i*p.QuantizedLen():])
-			sums := panelSumsGo(bytes[input:][:mem.RoundUp(inputs, 4)], weights)
+			sums := panelSumsGo(q[i*qStride+input:][:4*quads], weights)
 			copy(dst[i*dstStride+j:i*dstStride+cols], sums[:])
 		}
 	}
@@ -64,12 +67,8 @@ func (p *Int8) storedCols(padded bool) int {
 	return p.units
 }
 
-func (p *Int8) multiplyArgs(dstStride int, sumsOnly bool) multiplyArgs {
-	args := multiplyArgs{quads: (p.inputs + 3) / 4, dstRow: 4 * dstStride, qRow: p.quantizer.qRow}
-	if sumsOnly {
-		return args
-	}
-	args.phases = phaseScale
+func (p *Int8) multiplyArgs(dstStride int) multiplyArgs {
+	args := multiplyArgs{quads: (p.inputs + 3) / 4, dstRow: 4 * dstStride, qRow: p.quantizer.qRow, phases: phaseScale}
 	if p.hasZeros {
 		args.phases |= phaseZeros
 	}
@@ -93,36 +92,38 @@ func (p *Int8) choosePanels(args *multiplyArgs, first, end, line int) *multiplyK
 }
 
 // multiply is the loop nest around the kernels. Column first goes to the start of dst.
-func (p *Int8) multiply(args *multiplyArgs, dst, q []float32, rows, first, end, line int) {
-	dstStride, qStride := args.dstRow/4, args.qRow/4
+func (p *Int8) multiply(args *multiplyArgs, dst []float32, q []int8, rows, first, end, line int) {
+	dstStride := args.dstRow / 4
 	for i := 0; i < rows; i += p.blockRows {
 		n := min(p.blockRows, rows-i)
 		tiled := n / tileRows * tileRows
 		for j := first; j < end; j += args.cols {
 			kernels := p.choosePanels(args, j, min(end, j+p.callCols), line)
 			if tiled > 0 {
-				isa.Call(kernels.tile, unsafe.Pointer(args), &dst[i*dstStride+j-first], &q[i*qStride], nil, tiled)
+				isa.Call(kernels.tile, unsafe.Pointer(args), &dst[i*dstStride+j-first], asFloat(&q[i*args.qRow]), nil, tiled)
 			}
 			if rest := i + tiled; n > tiled {
-				isa.Call(kernels.row, unsafe.Pointer(args), &dst[rest*dstStride+j-first], &q[rest*qStride], nil, n-tiled)
+				isa.Call(kernels.row, unsafe.Pointer(args), &dst[rest*dstStride+j-first], asFloat(&q[rest*args.qRow]), nil, n-tiled)
 			}
 		}
 	}
 }
+
+func asFloat(q *int8) *float32 { return (*float32)(unsafe.Pointer(q)) }
 
 // mulInSpans adds the sums of the spans in int64, and does the phases in Go. It serves portable
 // Go, and layers with so many inputs that an int32 could overflow.
 func (p *Int8) mulInSpans(dst []float32, dstStride int, q []float32, rows int) {
 	var sums [tileRows * maxPanelCols]int32
 	var totals [tileRows * maxPanelCols]int64
-	width, qStride := p.form.panelCols, p.QuantizedLen()
+	width, qStride := p.form.panelCols, p.quantizedLen()
 	for first := 0; first < p.units; first += width {
 		cols := min(width, p.units-first)
 		for i := 0; i < rows; i += tileRows {
 			n := min(tileRows, rows-i)
 			clear(totals[:n*cols])
 			for input := 0; input < p.inputs; input += int8Span {
-				p.spanSums(sums[:], cols, q[i*qStride:], n, first, cols, input)
+				p.spanSums(sums[:], cols, viewAs[int8](q[i*qStride+headerLen:]), 4*qStride, n, first, cols, input)
 				for j, sum := range sums[:n*cols] {
 					totals[j] += int64(sum)
 				}

@@ -9,7 +9,7 @@ import (
 	"github.com/simdml/simdml/internal/quant"
 )
 
-// rowHeader begins a quantised row. A byte for each input follows it: q plus the form's offset.
+// rowHeader begins a quantised row. A byte for each input follows it: q plus the layer's offset.
 type rowHeader struct {
 	scale   float32 // NaN if an input is not finite
 	inverse float32 // what Symmetric multiplies by
@@ -43,7 +43,7 @@ const (
 
 func (p *Int8) prepareQuantizer() {
 	in := &p.input
-	p.quantizer = quantizeArgs{cols: p.inputs, qRow: 4 * p.QuantizedLen(), offset: p.form.offset, low: -128, high: 127}
+	p.quantizer = quantizeArgs{cols: p.inputs, qRow: 4 * p.quantizedLen(), offset: p.offset, low: -128, high: 127}
 	if in.Factors != nil {
 		in.Factors = append(mem.Aligned(mem.RoundUp(p.inputs, int8Align))[:0], in.Factors...)
 		p.quantizer.factors = &in.Factors[0]
@@ -58,15 +58,12 @@ func (p *Int8) prepareQuantizer() {
 	}
 }
 
-// QuantizedLen returns the number of float32 values that a quantised row takes up.
-func (p *Int8) QuantizedLen() int { return headerLen + mem.RoundUp(p.inputs, int8Align)/4 }
+// quantizedLen returns the number of float32 values that a quantised row takes up.
+func (p *Int8) quantizedLen() int { return headerLen + mem.RoundUp(p.inputs, int8Align)/4 }
 
-// Quantize rounds rows of x, and writes them to q one after another, QuantizedLen values each. The
-// first value of each is the row's scale, and the rest is private. Rows may be copied, and given to any
-// layer with the same inputs and quant.Input. Symmetric computes m = max(|x|, 2⁻¹¹⁹), the scale
-// m·float32(1/127.0), and each q as the integer nearest to the exact product x·float32(127/m).
-func (p *Int8) Quantize(q, x []float32, xStride, rows int) {
-	qStride := p.QuantizedLen()
+// quantize rounds rows of x, and writes them to q one after another.
+func (p *Int8) quantize(q, x []float32, xStride, rows int) {
+	qStride := p.quantizedLen()
 	if !p.quantizesInAssembly() {
 		for i := range rows {
 			p.quantizeGo(q[i*qStride:][:qStride], x[i*xStride:][:p.inputs])
@@ -123,7 +120,7 @@ func (p *Int8) quantizeGo(row, x []float32) {
 		}
 		rounded := int32(math.RoundToEven(steps))
 		header.total += rounded
-		bytes[i] = int8(rounded + header.zero + p.form.offset)
+		bytes[i] = int8(rounded + header.zero + p.offset)
 	}
 }
 
