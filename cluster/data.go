@@ -3,18 +3,12 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/internal/team"
 	"github.com/simdml/simdml/mat"
 )
-
-// maxCols bounds the length of an assembly call, and keeps the error bounds far below 1.
-const maxCols = 1 << 16
 
 // data is a set of weighted rows, and the workers that pass over them.
 type data struct {
@@ -22,36 +16,6 @@ type data struct {
 	x       mat.Matrix
 	weights []float32 // nil if all are 1
 	team    *team.Team
-}
-
-func checkShape(name string, x mat.Matrix) error {
-	switch err := x.Check(); {
-	case err != nil:
-		return fmt.Errorf("cluster: %s: %w", name, err)
-	case x.Rows == 0 || x.Cols == 0:
-		return fmt.Errorf("cluster: %s: a %d×%d matrix is empty", name, x.Rows, x.Cols)
-	case x.Cols > maxCols || x.Rows > math.MaxInt32-chunkRows:
-		return fmt.Errorf("cluster: %s: a %d×%d matrix is past the limit of %d×%d", name, x.Rows, x.Cols, math.MaxInt32-chunkRows, maxCols)
-	}
-	return nil
-}
-
-// checkFinite names the first value of x that is not finite.
-func checkFinite(name string, x mat.Matrix) error {
-	for i := range x.Rows {
-		if l := step.FirstNotFinite(x.Row(i)); l >= 0 {
-			return fmt.Errorf("cluster: %s: row %d, column %d is %v", name, i, l, x.Row(i)[l])
-		}
-	}
-	return nil
-}
-
-// checkMatrix is checkShape, then checkFinite.
-func checkMatrix(name string, x mat.Matrix) error {
-	if err := checkShape(name, x); err != nil {
-		return err
-	}
-	return checkFinite(name, x)
 }
 
 // row is x.Row without its checks, which narrow rows would feel.
@@ -164,27 +128,24 @@ func (d *data) scale() float32 {
 	return 1
 }
 
-// sample returns n rising rows, drawn by weight without replacement. It returns
-// fewer only if a few rows hold most of the weight.
-func (d *data) sample(n int, random *rand.Rand) []int {
-	rows, left := make([]int, 0, n), d.totalWeight()
-	for i := 0; i < d.x.Rows && len(rows) < n; i++ {
-		w := d.weight(i)
-		if w > 0 && random.Float64()*left < w*float64(n-len(rows)) {
-			rows = append(rows, i)
+// dropWeightless leaves out the rows of weight 0, by copying the others.
+func (d *data) dropWeightless() {
+	weights := slices.DeleteFunc(slices.Clone(d.weights), func(w float32) bool { return w == 0 })
+	x, next := mat.New(len(weights), d.x.Cols), 0
+	for i, w := range d.weights {
+		if w > 0 {
+			copy(x.Row(next), d.row(i))
+			next++
 		}
-		left -= w
 	}
-	return rows
+	d.x, d.weights = x, weights
 }
 
-// distinct counts the different rows that have weight.
+// distinct counts the different rows.
 func (d *data) distinct() int {
-	var rows []int32
-	for i := range d.x.Rows {
-		if d.weight(i) > 0 {
-			rows = append(rows, int32(i))
-		}
+	rows := make([]int32, d.x.Rows)
+	for i := range rows {
+		rows[i] = int32(i)
 	}
 	compare := func(i, j int32) int { return slices.CompareFunc(d.x.Row(int(i)), d.x.Row(int(j)), cmp.Compare) }
 	slices.SortFunc(rows, compare)

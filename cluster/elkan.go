@@ -134,11 +134,6 @@ func (t *elkanTile) resolve(rows uint32) {
 	}
 	// For each row, the lower bound for its centroid, and the least for any other that was measured.
 	var own, other [maxTileWidth]float32
-	for left := rows; left != 0; left &= left - 1 { // so that the walks of the page table overlap
-		row := t.row(bits.TrailingZeros32(left))
-		prefetch(&row[0], 2)
-		prefetch(&row[len(row)-1], 1)
-	}
 	for left := rows; left != 0; {
 		p := bits.TrailingZeros32(left)
 		if left &= left - 1; left != 0 {

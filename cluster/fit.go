@@ -1,9 +1,10 @@
 package cluster
 
 import (
-	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/mat"
@@ -13,14 +14,13 @@ import (
 type fit struct {
 	Config
 	data
-	units     units
-	centre    mat.Matrix // the mean row
-	spread    float64    // the inertia around centre
-	tolerance float64
-	random    *rand.Rand
-	progress  Progress
-	inTrials  bool    // Refine is trying other centroids, and keeps progress.Inertia itself
-	refined   float64 // how far Refine has come, from 0 to 1
+	units    units
+	centre   mat.Matrix // the mean row
+	spread   float64    // the inertia around centre
+	random   *rand.Rand
+	progress Progress
+	inTrials bool    // Refine is trying other centroids, and keeps progress.Inertia itself
+	refined  float64 // how far Refine has come, from 0 to 1
 
 	labels  []int32   // with room for whole batches
 	slack   []float32 // the chunks' bounds are cut from these two
@@ -34,32 +34,48 @@ type fit struct {
 // The rest of the 256 MiB is for centroids, tallies and workers. Tests lower it.
 var boundsMemory = 192 << 20
 
-// prepare checks and measures the data, and shares out the memory.
-func (f *fit) prepare() (err error) {
-	rows, cols := f.x.Rows, f.x.Cols
+// convert checks the data, and leaves in f.x the rows that have weight, in the model's units.
+// A fit never sees the other rows, so they cannot affect it.
+func (f *fit) convert() (err error) {
 	if f.centre, err = f.mean(); err != nil {
 		return err
 	}
+	f.units.cosine = f.Cosine
+	if err := f.units.checkZeros(f.x); err != nil {
+		return err
+	}
+	if err := f.units.checkZeros(f.Start); err != nil {
+		return fmt.Errorf("%v, in Start", err)
+	}
+	var own []float32 // the copy of the data, once there is one
+	if slices.Contains(f.weights, 0) {
+		f.dropWeightless()
+		own = f.x.Data
+	} else if !f.Standardize && !f.Cosine {
+		return nil
+	}
+	if f.Standardize {
+		f.units = standardUnits(f.x, f.weights)
+	}
+	f.x, f.Start = f.units.convert(own, f.x), f.units.convert(nil, f.Start)
+	if f.centre, err = f.mean(); err != nil || checkFinite("Start", f.Start) != nil {
+		return errTooFarApart
+	}
+	return nil
+}
+
+// prepare measures the data and allocates the memory.
+func (f *fit) prepare() error {
+	rows, cols := f.x.Rows, f.x.Cols
 	if f.K > rows {
 		return &TooFewPointsError{K: f.K, Distinct: f.distinct()}
 	}
-	// The floats left for bounds, after the labels and what is kept for each centroid value.
 	room := float64(boundsMemory/4) - float64(rows) - 8*float64(f.K)*float64(cols)
-	if f.Standardize {
-		f.units = standardUnits(f.x)
-		f.x, f.Start = f.units.convert(nil, f.x), f.units.convert(nil, f.Start)
-		if f.centre, err = f.mean(); err != nil || checkFinite("Start", f.Start) != nil {
-			return errors.New("cluster: the values are too far apart to standardize in float32")
-		}
-	} else { // no copy takes the data's share
+	if !f.Standardize {
 		room += float64(rows) * float64(cols)
 	}
 	if f.Tol > 0 || f.OnIteration != nil {
 		f.spread = f.inertia(f.centre, nil)
-	}
-	f.tolerance = f.Tol * f.spread / f.totalWeight() / float64(cols)
-	if f.Tol < 0 {
-		f.tolerance = -1
 	}
 
 	padded := mem.RoundUp(rows, batchRows)
@@ -92,7 +108,7 @@ func (f *fit) run() (best outcome, err error) {
 		default:
 			start = f.plusPlus()
 		}
-		if last, err = f.iterate(start, f.tolerance); err == nil && f.Refine {
+		if last, err = f.iterate(start, 0); err == nil && f.Refine {
 			last, err = f.refine(last)
 		}
 		if err != nil {
@@ -107,4 +123,39 @@ func (f *fit) run() (best outcome, err error) {
 		_, err = f.iterate(best.centroids.Matrix, 0)
 	}
 	return best, err
+}
+
+// clusterWeights returns what a Model keeps of each cluster's rows. See Model.weights.
+func (f *fit) clusterWeights(c *centroids) []float64 {
+	weights := make([]float64, c.Rows)
+	for i, j := range f.labels {
+		w := f.weight(i)
+		if f.Cosine {
+			w = float64(w * float64(mat.Dot(f.row(i), c.row(int(j)))))
+		}
+		weights[j] += w
+	}
+	for j, w := range weights {
+		weights[j] = max(w, 0)
+	}
+	return weights
+}
+
+// labelAll returns a label for each row of the caller's x, those of weight 0 included.
+func (f *fit) labelAll(x mat.Matrix, c *centroids) []int32 {
+	if x.Rows == f.x.Rows {
+		return slices.Clip(f.labels)
+	}
+	labels, fitted, buffer := make([]int32, x.Rows), f.labels, make([]float32, x.Cols)
+	for i := 0; i < x.Rows && f.ctx.Err() == nil; i++ {
+		if f.Weights[i] > 0 {
+			labels[i], fitted = fitted[0], fitted[1:]
+			continue
+		}
+		for l, v := range f.units.convertRow(buffer, x.Row(i)) { // a wild value may overflow in standard units
+			buffer[l] = min(max(v, -math.MaxFloat32), math.MaxFloat32)
+		}
+		labels[i] = c.nearest(buffer, &f.scratch[0].rowScratch)
+	}
+	return labels
 }

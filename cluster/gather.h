@@ -45,7 +45,7 @@
 	V_SPLAT(4*i, CENTRE, Q4); V_SUB(Q4, column, Q4); V_FMA(Q4, Q4, sum)
 #define ADVANCE(n) I_ADD($(4*n), FROM); I_ADD($(4*n), CENTRE); I_ADD($(2*VECTOR*n), TO); I_SUB($n, COLS_LEFT)
 
-TEXT gather<>(SB), NOSPLIT, $0
+KERNEL(gather)
 	I_MOVE(gatherArgs_dst(ARGS), HALF)
 	I_MOVE(gatherArgs_rows(ARGS), INDEXES)
 	BYTES(gatherArgs_stride, STRIDE)
@@ -91,4 +91,4 @@ summed:
 next:
 	I_ADD($VECTOR, HALF)
 	COUNT_DOWN(HALVES, half)
-	RETURN
+	RET

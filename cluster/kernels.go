@@ -3,7 +3,6 @@ package cluster
 import (
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/simdml/simdml/internal/isa"
 )
@@ -21,40 +20,6 @@ const (
 	// placeBits of a ranked score hold its centroid's place in a block.
 	placeBits = 15
 )
-
-// Every kernel takes one struct, so one function dispatches them all.
-const (
-	gatherKernel = iota
-	scoreKernel
-	scanKernel
-	siftKernel
-	potentialKernel
-	accumulateKernel
-)
-
-func gather(a *gatherArgs)         { call(gatherKernel, unsafe.Pointer(a)) }
-func score(a *scoreArgs)           { call(scoreKernel, unsafe.Pointer(a)) }
-func scan(a *scanArgs)             { call(scanKernel, unsafe.Pointer(a)) }
-func sift(a *siftArgs)             { call(siftKernel, unsafe.Pointer(a)) }
-func potential(a *potentialArgs)   { call(potentialKernel, unsafe.Pointer(a)) }
-func accumulate(a *accumulateArgs) { call(accumulateKernel, unsafe.Pointer(a)) }
-
-func callGo(kernel int, args unsafe.Pointer) {
-	switch kernel {
-	case gatherKernel:
-		gatherGo((*gatherArgs)(args))
-	case scoreKernel:
-		scoreGo((*scoreArgs)(args))
-	case scanKernel:
-		scanGo((*scanArgs)(args))
-	case siftKernel:
-		siftGo((*siftArgs)(args))
-	case potentialKernel:
-		potentialGo((*potentialArgs)(args))
-	case accumulateKernel:
-		accumulateGo((*accumulateArgs)(args))
-	}
-}
 
 // tileWidth returns the number of rows in a tile.
 func tileWidth() int { return 2 * isa.Active.Lanes() }
@@ -346,6 +311,3 @@ func (a *accumulateArgs) add(row []float32, weight float64) {
 		a.addFrom(a.cols, len(row))
 	}
 }
-
-// fetch starts to bring a row into the cache. Of a long one it asks for the first 4 KiB.
-func fetch(row []float32) { prefetch(&row[0], min(len(row)/16+1, 64)) }

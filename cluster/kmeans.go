@@ -36,17 +36,22 @@ type Config struct {
 	Refine bool
 
 	// Weights, if not nil, says how much each row counts. None may be negative.
+	// A row of weight 0 gets a label, and has no other effect.
 	Weights []float32
-	// Standardize gives each column mean 0 and variance 1 over the rows, unweighted.
+	// Standardize gives each column mean 0 and variance 1 over the weighted rows.
 	// The Model takes and reports raw values, but distances and inertia are in standard units.
 	Standardize bool
+	// Cosine groups rows by direction (spherical k-means): rows and centroids are scaled
+	// to length 1, here and in the Model. A distance is then √(2 - 2·cos).
+	Cosine bool
 	// Features, if not nil, names the columns. The Model keeps the names.
 	Features []string
 
 	// MaxIter is the most iterations of one run. 0 means 300.
 	MaxIter int
 	// Tol ends a run once the centroids' squared moves add up to at most Tol times
-	// the columns' mean variance. 0 means 1e-4, and negative means until no label changes.
+	// the columns' mean variance, or K times that within the clusters if this is less.
+	// 0 means 1e-4, and negative means until no label changes.
 	Tol float64
 	// OnIteration, if not nil, is called after each iteration, on the calling goroutine.
 	OnIteration func(Progress)
@@ -99,6 +104,9 @@ func KMeans(ctx context.Context, x mat.Matrix, config Config) (*Result, error) {
 	workers := team.Start(int(min(float64(team.Size(config.Workers)), work/workerShare)))
 	defer workers.Stop()
 	f := &fit{Config: config, data: data{ctx, x, config.Weights, workers}}
+	if err := f.convert(); err != nil {
+		return nil, err
+	}
 	if err := f.prepare(); err != nil {
 		return nil, err
 	}
@@ -106,12 +114,15 @@ func KMeans(ctx context.Context, x mat.Matrix, config Config) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	model := &Model{centroids: best.centroids, weights: f.clusterWeights(best.centroids), units: f.units, features: slices.Clone(config.Features)}
 	result := &Result{
-		Model:  &Model{centroids: best.centroids, units: f.units, features: slices.Clone(config.Features)},
-		Labels: slices.Clip(f.labels), Sizes: make([]int, config.K),
+		Model: model, Labels: f.labelAll(x, best.centroids), Sizes: make([]int, config.K),
 		Inertia: best.inertia, Iterations: best.iterations, Converged: best.converged,
 	}
-	for _, label := range f.labels {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for _, label := range result.Labels {
 		result.Sizes[label]++
 	}
 	return result, nil
@@ -129,6 +140,8 @@ func (c *Config) complete(x mat.Matrix) error {
 		return fmt.Errorf("cluster: K is %d, and must be at least 1", c.K)
 	case c.MaxIter < 0 || c.Restarts < 0:
 		return fmt.Errorf("cluster: MaxIter is %d and Restarts is %d, and neither may be negative", c.MaxIter, c.Restarts)
+	case c.Cosine && c.Standardize:
+		return errCosineStandardize
 	case math.IsNaN(c.Tol):
 		return errors.New("cluster: Tol is NaN")
 	case c.Weights != nil && len(c.Weights) != x.Rows:

@@ -192,7 +192,7 @@ func TestSameBitsHoweverItRuns(t *testing.T) {
 		config Config
 		hash   uint64
 	}{
-		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0x800eff3c6b65d2e1},
+		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0xe367da9b489c6d51},
 		{groups(2000, 13, 9, 1), Config{K: 7, Seed: 2, Restarts: 2, Standardize: true}, 0xa01a2a08746237ba},
 		{groups(600, 226, 5, 3), Config{K: 6, Seed: 3}, 0x4a1b00ffffa6e29b},
 	} {

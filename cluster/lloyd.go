@@ -27,9 +27,9 @@ type outcome struct {
 	converged  bool
 }
 
-// iterate moves the centroids, in place, until the sum of their squared moves
-// is at most tolerance or no label changes. It leaves their labels in f.labels.
-func (f *fit) iterate(start mat.Matrix, tolerance float64) (end outcome, err error) {
+// iterate moves the centroids, in place, until no label changes or their squared moves
+// add up to at most enough, or to what Tol allows. It leaves their labels in f.labels.
+func (f *fit) iterate(start mat.Matrix, enough float64) (end outcome, err error) {
 	k := start.Rows
 	l := &lloyd{fit: f, centroids: newCentroids(start), tallies: newTallies(k, f.x.Cols),
 		drift: make([]float32, k), loss: make([]float32, k)}
@@ -38,6 +38,12 @@ func (f *fit) iterate(start mat.Matrix, tolerance float64) (end outcome, err err
 	if _, _, err = l.assignAndRefill(); err != nil {
 		return end, err
 	}
+	// Far rows inflate the spread, so the tolerance is also held to the inertia. That takes
+	// a pass to find, but it only falls, so it is needed only when a run seems to be over.
+	tolerance := func(inertia float64) float64 {
+		return f.Tol * min(f.spread, float64(k)*inertia) / f.totalWeight() / float64(f.x.Cols)
+	}
+	limit, measured := tolerance(f.spread), false
 	for n := 0; !end.converged && n < f.MaxIter; n++ {
 		shift := l.update()
 		moved, refilled, err := l.assignAndRefill()
@@ -45,12 +51,19 @@ func (f *fit) iterate(start mat.Matrix, tolerance float64) (end outcome, err err
 			return end, err
 		}
 		f.progress.Iteration++
-		end.converged = moved == 0 || shift <= tolerance && !refilled
+		if measured = f.Tol > 0 && shift <= limit; measured {
+			end.inertia = f.inertia(start, f.labels)
+			limit = tolerance(end.inertia)
+		}
+		end.converged = moved == 0 || !refilled && (shift < enough || measured && shift <= limit)
 		if f.OnIteration != nil {
 			l.report(moved)
 		}
 	}
-	end.centroids, end.inertia, end.iterations = l.centroids, f.inertia(start, f.labels), f.progress.Iteration
+	if !measured {
+		end.inertia = f.inertia(start, f.labels)
+	}
+	end.centroids, end.iterations = l.centroids, f.progress.Iteration
 	return end, f.ctx.Err()
 }
 
@@ -77,7 +90,8 @@ func (l *lloyd) update() (shift float64) {
 		mean := means.Row(worker)[:l.x.Cols]
 		for j := first; j < last; j++ {
 			if t := &l.tallies[j]; t.changed {
-				t.mean(mean)
+				copy(mean, l.centroids.Row(j))
+				l.units.setCentroid(mean, t.sums, t.weight)
 				moves[j], t.changed = l.place(j, mean), false
 			}
 		}
@@ -132,7 +146,7 @@ type outlier struct {
 func (f *fit) outliers(c *centroids) []outlier {
 	found := make([]outlier, c.Rows)
 	for i, j := range f.labels {
-		if d := exactDistance(f.x.Row(i), c.Row(int(j))); d > found[j].distance && f.weight(i) > 0 {
+		if d := exactDistance(f.x.Row(i), c.Row(int(j))); d > found[j].distance {
 			found[j] = outlier{i, d}
 		}
 	}

@@ -1,8 +1,5 @@
 // Plain loops. Their counts are at least 1.
 
-#define P0    G1
-#define P1    G2
-#define P2    G3
 #define P3    G4
 #define COUNT G5
 #define BITS  G6
@@ -27,7 +24,7 @@
 	V_LOAD(off, P1, x); V_ZERO(sum); V_WHERE_LT(x, Q2, Q3, sum, x); V_IADD(sum, Q0, Q0); V_IADD(Q1, Q3, Q3)
 #define FOLD_INTO(field, op) V_FOLD(op); I_MOVE(ARGS, P1); I_ADD($field, P1); V_STORE_FIRST(P1)
 
-TEXT scan<>(SB), NOSPLIT, $0
+KERNEL(scan)
 	I_MOVE(scanArgs_strip(ARGS), P0)
 	I_MOVE(scanArgs_out(ARGS), P1)
 	I_MOVE(scanArgs_strips(ARGS), COUNT)
@@ -68,7 +65,7 @@ mark:
 	I_ADD($(4*VECTOR), P1)
 	COUNT_DOWN(COUNT, mark)
 	FOLD_INTO(scanArgs_close, V_IADD)
-	RETURN
+	RET
 
 // The sift kernel lowers rows of bounds, each as wide as a tile, and marks
 // those that still clear their lane's limit:
@@ -81,7 +78,7 @@ mark:
 	V_LOAD(off, P0, Q4); V_MUL(Q2, Q4, Q4); V_SUB(Q3, Q4, Q4); V_STORE(Q4, off, P0) \
 	V_BITS_GT(Q4, limit, bits, Q5)
 
-TEXT sift<>(SB), NOSPLIT, $0
+KERNEL(sift)
 	I_MOVE(siftArgs_limits(ARGS), P0)
 	V_LOAD(0, P0, Q0)
 	V_LOAD(VECTOR, P0, Q1)
@@ -101,7 +98,7 @@ row:
 	I_ADD($4, P1)
 	I_ADD($4, P2)
 	COUNT_DOWN(COUNT, row)
-	RETURN
+	RET
 
 // The potential kernel weighs candidates for the next seed. Each has a row of
 // batchRows distances. The first candidate is already chosen, and lowers nearest:
@@ -116,7 +113,7 @@ row:
 #define WEIGH(unused, off, sum) V_LOAD(off, P0, Q8); V_LOAD(off, P1, Q9); V_IMIN(Q9, Q8, Q8); V_LOAD(off, P2, Q9); V_FMA(Q9, Q8, sum)
 #define EMPTY(unused, off, sum) V_ZERO(sum)
 
-TEXT potential<>(SB), NOSPLIT, $0
+KERNEL(potential)
 	I_MOVE(potentialArgs_distances(ARGS), P0)
 	I_MOVE(potentialArgs_nearest(ARGS), P1)
 	I_MOVE($(const_batchRows/16), MORE)
@@ -143,7 +140,7 @@ weigh:
 	V_STORE_FIRST(P3)
 	I_ADD($4, P3)
 	COUNT_DOWN(COUNT, candidate)
-	RETURN
+	RET
 
 // The accumulate kernel adds a row, or its squared differences from a centre,
 // to float64 sums. cols is a multiple of 8. Nothing is fused, so that Go gives the same bits.
@@ -154,9 +151,9 @@ weigh:
 //
 //	Q0 term    Q1 old sum    Q2 weight    Q3 new sum    Q4,Q5 scratch
 #define ADD_TERM D_MUL(Q2, Q0, Q0); V_LOAD(0, P0, Q1); D_ADD(Q0, Q1, Q3); V_STORE(Q3, 0, P0)
-#define NEXT_TERM(label) I_ADD($VECTOR, P0); I_ADD($(VECTOR/2), P1); COUNT_DOWN(COUNT, label); RETURN
+#define NEXT_TERM(label) I_ADD($VECTOR, P0); I_ADD($(VECTOR/2), P1); COUNT_DOWN(COUNT, label); RET
 
-TEXT accumulate<>(SB), NOSPLIT, $0
+KERNEL(accumulate)
 	I_MOVE(accumulateArgs_sums(ARGS), P0)
 	I_MOVE(accumulateArgs_row(ARGS), P1)
 	I_MOVE(accumulateArgs_centre(ARGS), P2)
@@ -186,13 +183,10 @@ square:
 	ADD_TERM
 	NEXT_TERM(square)
 
-// JUMP_TO_KERNEL is callGo's switch, with the shortest kernels first.
-#define KERNEL G1
-#define CASE(number, kernel, next) IF_NE(KERNEL, $number, next); JMP kernel(SB); next:
-#define JUMP_TO_KERNEL \
-	CASE(const_accumulateKernel, accumulate<>, notAccumulate) \
-	CASE(const_scanKernel, scan<>, notScan) \
-	CASE(const_siftKernel, sift<>, notSift) \
-	CASE(const_gatherKernel, gather<>, notGather) \
-	CASE(const_scoreKernel, score<>, notScore) \
-	JMP potential<>(SB)
+// The prefetch kernel asks for LEFT cache lines, from P0 on.
+KERNEL(prefetch)
+line:
+	PREFETCH(0, P0)
+	I_ADD($64, P0)
+	COUNT_DOWN(LEFT, line)
+	RET

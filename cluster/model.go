@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/simdml/simdml/internal/mem"
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -17,13 +17,16 @@ import (
 // its methods that take rows allocate nothing once they have been used.
 //
 // Distances are Euclidean, not squared, and in standard units if the model was
-// fitted with Standardize. For d columns their relative error is below (d+8)·2⁻²⁴.
+// fitted with Standardize, or between unit vectors with Cosine. For d columns their relative error is below (d+8)·2⁻²⁴.
 type Model struct {
 	centroids *centroids // in units
-	units     units
-	features  []string
-	metadata  atomic.Pointer[map[string]string] // the map is replaced, never changed
-	pool      mem.Pool[scratch]
+	// A centroid times its weight is the sum of its cluster's weighted rows, from which a Stream goes on.
+	// With Cosine, a row therefore adds only its component along the centroid.
+	weights  []float64
+	units    units
+	features []string
+	metadata atomic.Pointer[map[string]string] // the map is replaced, never changed
+	pool     mem.Pool[scratch]
 }
 
 // NewModel returns a model with a copy of the given centroids, one a row.
@@ -31,7 +34,7 @@ func NewModel(centroids mat.Matrix) (*Model, error) {
 	if err := checkMatrix("centroids", centroids); err != nil {
 		return nil, err
 	}
-	return &Model{centroids: newCentroids(centroids.Clone())}, nil
+	return &Model{centroids: newCentroids(centroids.Clone()), weights: slices.Repeat([]float64{1}, centroids.Rows)}, nil
 }
 
 // matrix returns the centroids as they are kept, which is none for the zero Model.
@@ -73,6 +76,9 @@ func (m *Model) Metadata() map[string]string {
 // Standardized reports whether the model standardizes rows before it measures them.
 func (m *Model) Standardized() bool { return m.units.shift != nil }
 
+// Cosine reports whether the model scales rows to length 1 before it measures them.
+func (m *Model) Cosine() bool { return m.units.cosine }
+
 // Centroids returns a copy of the centroids, one a row, in the units of the data.
 func (m *Model) Centroids() mat.Matrix {
 	raw := m.matrix().Clone()
@@ -99,16 +105,8 @@ func (m *Model) checkWidth(cols int) error {
 func (m *Model) borrow(rows int) *mem.Item[scratch] {
 	item := m.pool.Acquire()
 	item.Value.reserve(m.K())
-	item.Value.converted = resize(item.Value.converted, rows*len(m.units.shift))
+	item.Value.converted = resize(item.Value.converted, rows*m.units.room(m.Inputs()))
 	return item
-}
-
-// badRow says why row i has no nearest centroid.
-func badRow(i int, row []float32) error {
-	if l := step.FirstNotFinite(row); l >= 0 {
-		return fmt.Errorf("cluster: row %d, column %d is %v", i, l, row[l])
-	}
-	return fmt.Errorf("cluster: row %d is too large to standardize in float32", i)
 }
 
 var nan = float32(math.NaN())
@@ -125,14 +123,14 @@ func (m *Model) Nearest(row []float32) (label int, distance float32, err error) 
 	var candidates [small]int32
 	var s rowScratch
 	s.squares, s.converted, s.candidates = squares[:], converted[:], candidates[:]
-	if m.centroids.Rows > small || len(m.units.shift) > small {
+	if m.centroids.Rows > small || m.units.room(len(row)) > small {
 		item := m.borrow(1)
 		defer item.Release()
 		s = item.Value.rowScratch
 	}
 	x := m.units.convertRow(s.converted, row)
 	if label = int(m.centroids.nearest(x, &s)); label < 0 {
-		return -1, nan, badRow(0, row)
+		return -1, nan, m.units.badRow(0, row)
 	}
 	return label, m.centroids.distance(x, label), nil
 }
@@ -140,15 +138,7 @@ func (m *Model) Nearest(row []float32) (label int, distance float32, err error) 
 // NearestBatch is Nearest for each row of x. distances may be nil, which is
 // quicker. Every row gets its result, and the error names the first that is not finite.
 func (m *Model) NearestBatch(labels []int32, distances []float32, x mat.Matrix) (err error) {
-	switch err := x.Check(); {
-	case err != nil:
-		return err
-	case len(labels) != x.Rows || distances != nil && len(distances) != x.Rows:
-		return fmt.Errorf("cluster: room for %d labels and %d distances, and %d rows", len(labels), len(distances), x.Rows)
-	case x.Overlaps(mat.View(len(distances), 1, distances)):
-		return errors.New("cluster: the distances overlap the rows")
-	}
-	if err := m.checkWidth(x.Cols); err != nil {
+	if err := m.checkBatch(labels, distances, x, 1); err != nil {
 		return err
 	}
 	length := min(chunkRows, max(batchRows, 1<<16/x.Cols&-batchRows)) // stays in cache for the distances
@@ -163,7 +153,7 @@ func (m *Model) NearestBatch(labels []int32, distances []float32, x mat.Matrix) 
 		chunk = m.units.convert(s.converted, chunk)
 		form = m.centroids.search(chunk, counting[:len(found)], found, s.slack, form, s)
 		if i := slices.Index(found, -1); i >= 0 && err == nil {
-			err = badRow(first+i, x.Row(first+i))
+			err = m.units.badRow(first+i, x.Row(first+i))
 		}
 		for i := 0; i < len(found) && distances != nil; i++ {
 			distances[first+i] = nan
@@ -190,9 +180,9 @@ func (m *Model) Distances(dst, row []float32) error {
 	defer item.Release()
 	s := &item.Value.rowScratch
 	x := m.units.convertRow(s.converted, row)
-	if limit, _ := m.centroids.measure(x, s); limit == infinity && step.FirstNotFinite(x) >= 0 {
+	if limit, _ := m.centroids.measure(x, s); limit == infinity && stats.FirstNotFinite(x) >= 0 {
 		fill(dst, nan)
-		return badRow(0, row)
+		return m.units.badRow(0, row)
 	}
 	for j, squared := range s.squares[:len(dst)] {
 		dst[j] = root(squared)

@@ -228,12 +228,16 @@ func TestLoadRefusesWrongContent(t *testing.T) {
 		"is empty":          func(f *modelfile.File) { modelfile.Set[float32](f, "centroids", nil, 0, 1) },
 		"is NaN":            func(f *modelfile.File) { modelfile.Set(f, "centroids", []float32{nan}, 1, 1) },
 		"2 feature names":   func(f *modelfile.File) { f.SetNames("features", []string{"a", "b"}) },
+		"weights must be":   func(f *modelfile.File) { modelfile.Set(f, "weights", []float64{1, -1}, 2) },
+		"unknown metric":    func(f *modelfile.File) { f.Text["metric"] = "taxicab" },
+		"both a cosine":     func(f *modelfile.File) { f.Text["metric"] = "cosine" },
 		"its scale above 0": func(f *modelfile.File) { modelfile.Set(f, "scale", []float32{0}, 1) },
 		`tensor "shift"`:    func(f *modelfile.File) { modelfile.Set(f, "shift", []float32{0, 0}, 2) },
 	} {
 		f, file := modelfile.New(modelfile.KMeans), new(bytes.Buffer)
 		modelfile.Set(f, "centroids", []float32{1, 2}, 2, 1)
 		modelfile.Set(f, "shift", []float32{0}, 1)
+		modelfile.Set(f, "weights", []float64{1, 2}, 2)
 		modelfile.Set(f, "scale", []float32{1}, 1)
 		if spoil(f); f.Write(file) != nil {
 			t.Fatal("cannot write the file for", want)

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/simdml/simdml/internal/mem"
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -53,7 +53,7 @@ func (p *panel) packDirect(m mat.Matrix, scale, bias float32) {
 	p.form, p.scale, p.margins, p.centre = direct, scale, directMargins(m.Cols), resize(p.centre, m.Cols)
 	p.pack(m, func(dst []float32, stride int, centroid []float32) float32 {
 		for l, v := range centroid {
-			if v *= scale; !step.Finite(v) { // so that no difference is NaN
+			if v *= scale; !stats.Finite(v) { // so that no difference is NaN
 				v = math.MaxFloat32
 			}
 			dst[l*stride] = v

@@ -26,7 +26,7 @@ func (f *fit) refine(best outcome) (outcome, error) {
 	for n := f.breath(); n > 0 && best.inertia > 0; {
 		f.progress.Inertia, f.refined = best.inertia, 1-math.Log1p(float64(n))/math.Log1p(float64(f.breath()))
 		// Trials end once their moves are small beside the clusters.
-		rough := max(f.tolerance, 0.01*best.inertia/f.totalWeight())
+		rough := 0.01 * best.inertia / f.totalWeight()
 		larger, err := f.iterate(f.splitWorst(now.centroids, n), rough)
 		if few, ok := errors.AsType[*TooFewPointsError](err); ok {
 			n = few.Distinct - f.K
@@ -45,7 +45,7 @@ func (f *fit) refine(best outcome) (outcome, error) {
 		}
 	}
 	f.inTrials, f.refined = false, 1
-	return f.iterate(best.centroids.Matrix, f.tolerance)
+	return f.iterate(best.centroids.Matrix, 0)
 }
 
 // appraise returns, for the labels that c gave last, each cluster's inertia and
@@ -88,6 +88,9 @@ func (f *fit) splitWorst(c *centroids, n int) mat.Matrix {
 		}
 		for l, v := range f.x.Row(i) {
 			larger.Row(c.Rows + extra)[l] = float32(0.875*c.Row(j)[l]) + float32(0.125*v)
+		}
+		if row := larger.Row(c.Rows + extra); f.Cosine {
+			f.units.convertRow(row, row)
 		}
 	}
 	return larger

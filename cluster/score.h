@@ -125,7 +125,7 @@ store: \
 	V_LOAD(ranking_second+off, RANKS, Q1); ROOT(Q1, Q3, Q4, Q5); V_SUB(Q0, Q1, Q1) \
 	V_STORE(Q1, ranking_slack+off, RANKS)
 
-TEXT score<>(SB), NOSPLIT, $0
+KERNEL(score)
 	I_MOVE(scoreArgs_tile(ARGS), TILE)
 	I_MOVE(scoreArgs_ranks(ARGS), RANKS)
 	BYTES(scoreArgs_lane, AT)
@@ -180,4 +180,4 @@ settled:
 	I_ADD(AT, TILE)
 	I_ADD($(2*VECTOR), RANKS)
 	COUNT_DOWN(TILES_LEFT, nextTile)
-	RETURN
+	RET

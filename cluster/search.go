@@ -40,12 +40,13 @@ type rowScratch struct {
 // scratch adds the memory for searching many.
 type scratch struct {
 	rowScratch
-	ranks    *ranking
-	tiles    []float32
-	padded   []int32
-	doubtful []int32
-	slack    []float32
-	changes  []change
+	ranks      *ranking
+	tiles      []float32
+	padded     []int32
+	doubtful   []int32
+	slack      []float32
+	changes    []change
+	neighbours []neighbour
 }
 
 // reserve makes room for k centroids.

@@ -11,8 +11,14 @@ import (
 // randomRows returns k rows. Should some be equal, their clusters are refilled like any empty one.
 func (f *fit) randomRows() mat.Matrix {
 	start := mat.New(f.K, f.x.Cols)
-	for j, i := range f.sample(f.K, f.random) {
-		copy(start.Row(j), f.x.Row(i))
+	left := f.totalWeight()
+	for i, j := 0, 0; i < f.x.Rows && j < f.K; i++ {
+		w := f.weight(i)
+		if f.random.Float64()*left < w*float64(f.K-j) {
+			copy(start.Row(j), f.row(i))
+			j++
+		}
+		left -= w
 	}
 	return start
 }

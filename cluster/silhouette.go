@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -15,12 +14,12 @@ import (
 
 // SilhouetteOptions are the choices of Silhouette.
 type SilhouetteOptions struct {
-	// Sample is the most rows to score, drawn at random. 0 means 5,000, and
-	// negative all rows. The time grows with its square.
+	// Sample is the most rows to score. 0 means 5,000, and negative all rows. They are drawn
+	// at random from every cluster, however small. The time grows with the square of Sample.
 	Sample int
 	Seed   uint64
-	// Standardize measures in standard units, as Config.Standardize does.
-	Standardize bool
+	// Standardize and Cosine measure as those of Config do.
+	Standardize, Cosine bool
 	// Workers is the most goroutines to use: 0 means 1, and negative all cores.
 	Workers int
 }
@@ -38,50 +37,92 @@ func Silhouette(ctx context.Context, x mat.Matrix, labels []int32, options Silho
 	if len(labels) != x.Rows {
 		return 0, fmt.Errorf("cluster: %d labels for %d rows", len(labels), x.Rows)
 	}
-	d := data{ctx: ctx, x: x, team: team.Start(team.Size(options.Workers))}
-	defer d.team.Stop()
-	size := min(cmp.Or(options.Sample, 5000), x.Rows)
-	if size < 0 {
-		size = x.Rows
+	if options.Cosine && options.Standardize {
+		return 0, errCosineStandardize
 	}
-	// With the rows in order of their labels, each cluster is a run that ends at one of ends.
-	rows := d.sample(size, rand.New(rand.NewPCG(options.Seed, 0)))
-	slices.SortStableFunc(rows, func(i, j int) int { return cmp.Compare(labels[i], labels[j]) })
-	var ends []int
-	d.x = mat.New(size, x.Cols)
-	for n, i := range rows {
-		copy(d.x.Row(n), x.Row(i))
-		if n+1 == size || labels[rows[n+1]] != labels[i] {
-			ends = append(ends, n+1)
-		}
-	}
-	if len(ends) < 2 {
-		return 0, fmt.Errorf("cluster: a silhouette needs two clusters, and the %d rows it scores are in one", size)
-	}
+	u := units{cosine: options.Cosine}
 	if options.Standardize {
-		standardUnits(x).convert(d.x.Data, d.x)
+		u = standardUnits(x, nil)
 	}
-	if !rescale(d.x.Data) {
-		return 0, errors.New("cluster: the values are too far apart to standardize in float32")
+	if err := u.checkZeros(x); err != nil {
+		return 0, err
+	}
+	scored := min(cmp.Or(options.Sample, 5000), x.Rows)
+	if scored < 0 {
+		scored = x.Rows
+	}
+	sample, strata := sampleClusters(x, labels, scored, rand.New(rand.NewPCG(options.Seed, 0)))
+	if len(strata) < 2 {
+		return 0, fmt.Errorf("cluster: a silhouette needs two clusters, and all %d rows are in one", x.Rows)
+	}
+	if u.convert(sample.Data, sample); !rescale(sample.Data) {
+		return 0, errTooFarApart
 	}
 
-	blockRows := max(1, min(batchRows/4, 1<<22/size))
+	// Small clusters make the sample larger than was asked, so the rows to score are spread evenly over it.
+	position := func(i int) int { return int(int64(i) * int64(sample.Rows) / int64(scored)) }
+	d := data{ctx: ctx, x: sample.Slice(0, scored, 0, x.Cols), team: team.Start(team.Size(options.Workers))}
+	defer d.team.Stop()
+	blockRows := max(1, min(batchRows/4, 1<<22/sample.Rows))
 	buffers := make([][]float32, d.team.Size())
-	total := d.sumBatches(1, func(total []float64, first, last, worker int) {
+	sums := d.sumBatches(2, func(sums []float64, first, last, worker int) {
 		for ; first < last && ctx.Err() == nil; first += blockRows {
-			block := d.x.Slice(first, min(first+blockRows, last), 0, x.Cols)
-			buffers[worker] = resize(buffers[worker], block.Rows*size)
-			squares := mat.View(block.Rows, size, buffers[worker])
-			mat.SquaredDistances(squares, block, d.x)
-			for i := range block.Rows {
-				total[0] += rowSilhouette(first+i, squares.Row(i), ends)
+			rows := min(blockRows, last-first)
+			buffers[worker] = resize(buffers[worker], rows*(sample.Rows+x.Cols))
+			squares, block := mat.View(rows, sample.Rows, buffers[worker][:rows*sample.Rows]), mat.View(rows, x.Cols, buffers[worker][rows*sample.Rows:])
+			for i := range rows {
+				copy(block.Row(i), sample.Row(position(first+i)))
+			}
+			mat.SquaredDistances(squares, block, sample)
+			for i := range rows {
+				score, weight := rowSilhouette(position(first+i), squares.Row(i), strata)
+				sums[0] += float64(weight * score)
+				sums[1] += weight
 			}
 		}
 	})
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	return total[0] / float64(size), nil
+	return sums[0] / sums[1], nil
+}
+
+// stratum is the part of a sample that comes from one cluster.
+type stratum struct {
+	first, end int // its rows in the sample
+	size       int // of the whole cluster
+}
+
+// sampleClusters draws at least n rows, grouped by cluster. Each cluster gives its
+// share of n, but no fewer rows than it takes to estimate a mean distance to it.
+func sampleClusters(x mat.Matrix, labels []int32, n int, random *rand.Rand) (mat.Matrix, []stratum) {
+	const fewest = 16
+	var strata []stratum
+	index := map[int32]int{}
+	for _, label := range labels {
+		j, ok := index[label]
+		if !ok {
+			j, index[label], strata = len(strata), len(strata), append(strata, stratum{})
+		}
+		strata[j].size++
+	}
+	total, next, unseen := 0, make([]int, len(strata)), make([]int, len(strata))
+	for j := range strata {
+		s := &strata[j]
+		share := int((int64(s.size)*int64(n)-1)/int64(x.Rows)) + 1
+		s.first, s.end = total, total+min(max(share, fewest), s.size)
+		total, next[j], unseen[j] = s.end, s.first, s.size
+	}
+	sample := mat.New(total, x.Cols)
+	for i, label := range labels { // selection sampling, within each cluster
+		j := index[label]
+		if random.IntN(unseen[j]) < strata[j].end-next[j] {
+			copy(sample.Row(next[j]), x.Row(i))
+			next[j]++
+		}
+		unseen[j]--
+	}
+	return sample, strata
 }
 
 // rescale scales values by a power of two, so that the largest is near 2⁵⁰: no
@@ -96,26 +137,26 @@ func rescale(values []float32) bool {
 	return largest <= math.MaxFloat32
 }
 
-// rowSilhouette scores row i, given its squared distances to all rows.
-func rowSilhouette(i int, squares []float32, ends []int) float64 {
-	own, other, first := 0.0, math.Inf(1), 0
-	for _, end := range ends {
-		sum := 0.0
-		for _, v := range squares[first:end] {
+// rowSilhouette scores row i of a sample, given its squared distances to all of them.
+// The weight is the number of rows of the data that it stands for.
+func rowSilhouette(i int, squares []float32, strata []stratum) (score, weight float64) {
+	own, other := 0.0, math.Inf(1)
+	for _, s := range strata {
+		sum, count := 0.0, float64(s.end-s.first)
+		for _, v := range squares[s.first:s.end] {
 			sum += float64(root(v))
 		}
 		switch {
-		case i < first || i >= end:
-			other = min(other, sum/float64(end-first))
-		case end-first == 1:
-			return 0
+		case i < s.first || i >= s.end:
+			other = min(other, sum/count)
+		case s.size == 1:
+			return 0, 1
 		default:
-			own = sum / float64(end-first-1)
+			own, weight = sum/(count-1), float64(s.size)/count
 		}
-		first = end
 	}
 	if own == other {
-		return 0
+		return 0, weight
 	}
-	return (other - own) / max(own, other)
+	return (other - own) / max(own, other), weight
 }

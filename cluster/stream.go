@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -16,6 +16,7 @@ type Stream struct {
 	model   Model // its centroids change
 	k       int
 	sums    []float64
+	weights []float64 // of the rows in sums
 	sizes   []int64
 	seeds   []float32 // the distinct rows so far, until there are k
 	cols    int
@@ -32,14 +33,15 @@ func NewStream(k, cols int) (*Stream, error) {
 }
 
 func newStream(k, cols int) *Stream {
-	s := &Stream{k: k, cols: cols, sums: make([]float64, k*cols), sizes: make([]int64, k)}
+	s := &Stream{k: k, cols: cols, sums: make([]float64, k*cols), weights: make([]float64, k), sizes: make([]int64, k)}
 	s.scratch.reserve(k)
 	s.scratch.converted = make([]float32, cols)
 	return s
 }
 
-// Stream returns a stream that starts at the model's centroids, which have won
-// no rows yet, and keeps its units, feature names and metadata. The model does not change.
+// Stream returns a stream that goes on from the model: each centroid counts for the rows
+// that formed it, or for one row if it came from NewModel or a file of version 1. The
+// stream keeps the model's units, feature names and metadata. The model does not change.
 func (m *Model) Stream() (*Stream, error) {
 	if m.centroids == nil {
 		return nil, errNoCentroids
@@ -47,6 +49,10 @@ func (m *Model) Stream() (*Stream, error) {
 	s := newStream(m.K(), m.Inputs())
 	s.model.centroids, s.model.units, s.model.features = newCentroids(m.centroids.Clone()), m.units, m.features
 	s.model.SetMetadata(m.Metadata())
+	copy(s.weights, m.weights)
+	for i, v := range m.centroids.Data {
+		s.sums[i] = float64(v) * m.weights[i/s.cols]
+	}
 	return s, nil
 }
 
@@ -77,8 +83,8 @@ func (s *Stream) check(x mat.Matrix) error {
 		return fmt.Errorf("cluster: a row has %d values, and the stream takes %d", x.Cols, s.cols)
 	}
 	for i := range x.Rows {
-		if step.FirstNotFinite(s.model.units.convertRow(s.scratch.converted, x.Row(i))) >= 0 {
-			return badRow(i, x.Row(i))
+		if stats.FirstNotFinite(s.model.units.convertRow(s.scratch.converted, x.Row(i))) >= 0 {
+			return s.model.units.badRow(i, x.Row(i))
 		}
 	}
 	return nil
@@ -93,11 +99,11 @@ func (s *Stream) add(row []float32) (label int) {
 		label = int(c.nearest(row, &s.scratch))
 	}
 	s.sizes[label]++
-	t := tally{sums: s.sums[label*s.cols:][:s.cols], weight: float64(s.sizes[label])}
-	sums := accumulateArgs{sums: t.sums}
-	sums.add(row, 1)
+	s.weights[label]++
+	sum := accumulateArgs{sums: s.sums[label*s.cols:][:s.cols]}
+	sum.add(row, 1)
 	if c != nil {
-		t.mean(c.Row(label))
+		s.model.units.setCentroid(c.Row(label), sum.sums, s.weights[label])
 		c.changed(label, label+1)
 	}
 	return label
@@ -118,7 +124,7 @@ func (s *Stream) seed(row []float32) (label int) {
 	return label
 }
 
-// Sizes returns the number of rows that each centroid has won.
+// Sizes returns the number of rows that each centroid has won in this stream.
 func (s *Stream) Sizes() []int64 { return slices.Clone(s.sizes) }
 
 // Model returns the centroids as they are now; later rows do not change it.
@@ -129,5 +135,9 @@ func (s *Stream) Model() (*Model, error) {
 	}
 	m := &Model{centroids: newCentroids(s.model.centroids.Clone()), units: s.model.units, features: s.model.features}
 	m.SetMetadata(s.model.Metadata())
+	m.weights = slices.Clone(s.weights)
+	for j := 0; j < s.k && m.Cosine(); j++ {
+		m.weights[j] = length(s.sums[j*s.cols:][:s.cols])
+	}
 	return m, nil
 }

@@ -7,7 +7,7 @@ import "github.com/simdml/simdml/internal/mem"
 type tally struct {
 	sums    []float64
 	weight  float64
-	members int // that have weight
+	members int
 
 	// The sums of the squares of the rounding errors in sums and in weight.
 	errors      []float64
@@ -35,12 +35,6 @@ func (t *tally) worn() bool {
 		}
 	}
 	return t.weightError > harmless*square(t.weight)
-}
-
-func (t *tally) mean(dst []float32) {
-	for l, sum := range t.sums {
-		dst[l] = float32(sum / t.weight)
-	}
 }
 
 // move says that a row joins or leaves a cluster.
@@ -76,9 +70,6 @@ func (l *lloyd) tallyMoves(moves []move, first, last, worker int) {
 			fetch(l.row(moves[n+ahead].index()))
 		}
 		t, row, weight := &l.tallies[m.cluster], l.row(m.index()), l.weight(m.index())
-		if weight == 0 {
-			continue
-		}
 		t.members++
 		if m.row < 0 { // it leaves
 			t.members, weight = t.members-2, -weight

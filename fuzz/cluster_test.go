@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -180,6 +181,7 @@ func FuzzClusterModel(f *testing.F) {
 					t.Fatalf("%v: row %d is at %v alone and %v in a batch, not %v", isa.Active, i, distance, distances[i], math.Sqrt(squares[i]))
 				}
 			}
+			clusterCheckNearestN(t, model, x, 1+int(seed%uint64(min(centroids.Rows, 40))), near)
 			last := x.Rows - 1
 			if err := model.Distances(all, x.Row(last)); (err != nil) != (want[last] < 0) {
 				t.Fatalf("%v: Distances gives %v", isa.Active, err)
@@ -192,6 +194,38 @@ func FuzzClusterModel(f *testing.F) {
 			return slices.Concat(distances, all)
 		})
 	})
+}
+
+// clusterCheckNearestN holds the n nearest centroids, in a batch and alone, to a stable sort in float64.
+func clusterCheckNearestN(t *testing.T, model *cluster.Model, x mat.Matrix, n int, near func(float32, float64) bool) {
+	labels, distances := make([]int32, (x.Rows+1)*n), make([]float32, (x.Rows+1)*n)
+	alone, aloneDistances := labels[x.Rows*n:], distances[x.Rows*n:]
+	batchErr := model.NearestNBatch(labels[:x.Rows*n], distances[:x.Rows*n], x, n)
+	centroids := model.Centroids()
+	order, squares := make([]int32, centroids.Rows), make([]float64, centroids.Rows)
+	for i := range x.Rows {
+		for j := range order {
+			order[j] = int32(j)
+			_, squares[j] = ref.Nearest(x.Row(i), centroids.Row(j))
+		}
+		slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(squares[a], squares[b]) })
+		bad := math.IsInf(squares[0], 1)
+		if bad {
+			order = slices.Repeat([]int32{-1}, len(order))
+		}
+		err := model.NearestN(alone, aloneDistances, x.Row(i))
+		if !slices.Equal(alone, order[:n]) || !slices.Equal(labels[i*n:][:n], order[:n]) || (err != nil) != bad || bad && batchErr == nil {
+			t.Fatalf("%v: row %d has the nearest %v alone (%v) and %v in a batch, not %v", isa.Active, i, alone, err, labels[i*n:][:n], order[:n])
+		}
+		if isatest.FirstDifference(aloneDistances, distances[i*n:][:n]) >= 0 || !slices.IsSorted(aloneDistances) {
+			t.Fatalf("%v: row %d has the distances %v alone and %v in a batch", isa.Active, i, aloneDistances, distances[i*n:][:n])
+		}
+		for r, distance := range aloneDistances {
+			if bad != (distance != distance) || !bad && !near(distance, squares[order[r]]) {
+				t.Fatalf("%v: row %d is not at %v from centroid %d", isa.Active, i, distance, order[r])
+			}
+		}
+	}
 }
 
 // FuzzClusterLoad wants an error, or a model that works and saves.
