@@ -354,7 +354,7 @@ func FuzzOverlaps(f *testing.F) {
 }
 
 func TestRecordedProducts(t *testing.T) {
-	isatest.Recorded(t, 0x7013c5561e0f949e, func() (all []float32) {
+	isatest.Recorded(t, 0x899fec5616116119, func() (all []float32) {
 		for i, s := range [][3]int{{7, 75, 600}, {1, 100, 130}, {5, 2, 333}, {3, 70, 37}} {
 			for form := range formCount {
 				r := newArena(uint64(4 * (i + form)))

@@ -9,17 +9,20 @@ import (
 
 // kernelTable holds the assembly kernels of one instruction set. kernels.h fills it in.
 type kernelTable struct {
-	tile, dots, row, nonzeros, copyPanels, transpose, dot, distance isa.Kernel
+	tile, eachRow, nonzeros, copyPanels, transpose, dot, distance isa.Kernel
+
+	denseRow, sparseRow, splitRow [maxSweep / group]isa.Kernel // by groups of columns, less one
+	dots                          [3][dotsCols]isa.Kernel      // for 1, 2 and 4 rows, by columns less one
 }
 
 var (
 	kernelsNEON, kernelsAVX2, kernelsAVX512 kernelTable
 
-	kernels = [...]*kernelTable{isa.NEON: &kernelsNEON, isa.AVX2: &kernelsAVX2, isa.AVX512: &kernelsAVX512}
+	kernels = [...]*kernelTable{isa.Go: {}, isa.NEON: &kernelsNEON, isa.AVX2: &kernelsAVX2, isa.AVX512: &kernelsAVX512}
 )
 
 // call runs a kernel that has all of its arguments in a struct.
-func call[Args tileArgs | dotsArgs | nonzerosArgs | copyArgs](kernel isa.Kernel, args *Args) {
+func call[Args tileArgs | copyArgs](kernel isa.Kernel, args *Args) {
 	isa.Call(kernel, unsafe.Pointer(args), nil, nil, nil, 0)
 }
 
@@ -45,24 +48,21 @@ func tileAtEndOfPage(args *tileArgs) {
 	call(kernelsAVX2.tile, &last)
 }
 
-func dots(args *dotsArgs) {
+// dots computes args.tiles tiles of rows×cols, where rows is 1, 2 or 4.
+func dots(args *dotsArgs, dst, x *float32, rows, cols int) {
 	if isa.Active == isa.Go {
-		dotsGo(args)
+		dotsGo(args, dst, x, rows, cols)
 		return
 	}
-	call(kernels[isa.Active].dots, args)
+	isa.Call(kernels[isa.Active].dots[rows/2][cols-1], unsafe.Pointer(args), dst, x, nil, 0)
 }
 
-func row(args *rowArgs, c, a *float32, words *uint64, cols int) {
-	if isa.Active == isa.Go {
-		rowGo(args, c, a, cols)
-		return
-	}
-	isa.Call(kernels[isa.Active].row, unsafe.Pointer(args), c, a, (*float32)(unsafe.Pointer(words)), cols)
-}
+type nonzerosArgs struct{ rows, xRow int }
 
 // nonzeros has no portable twin, since portable Go gains nothing by skipping zeros.
-func nonzeros(args *nonzerosArgs) { call(kernels[isa.Active].nonzeros, args) }
+func nonzeros(masks *uint64, x *float32, rows, depth, xRow int) {
+	isa.Call(kernels[isa.Active].nonzeros, unsafe.Pointer(&nonzerosArgs{rows, xRow}), (*float32)(unsafe.Pointer(masks)), x, nil, depth)
+}
 
 func copyPanels(args *copyArgs) {
 	if isa.Active == isa.Go {

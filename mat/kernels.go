@@ -12,7 +12,6 @@ import "unsafe"
 // What a sum starts from.
 const (
 	startZero = iota
-	startBias
 	startDst
 	startScaled // beta * dst
 )
@@ -58,10 +57,14 @@ func panelGo(t *tileArgs) {
 			k := min(j+1, t.cols-1)
 			var s [6]float32
 			if t.start != startZero {
-				s[0], s[1], s[2] = t.first(c0[j], j), t.first(c0[k], k), t.first(c1[j], j)
-				s[3], s[4], s[5] = t.first(c1[k], k), t.first(c2[j], j), t.first(c2[k], k)
+				s[0], s[1], s[2] = t.first(c0[j]), t.first(c0[k]), t.first(c1[j])
+				s[3], s[4], s[5] = t.first(c1[k]), t.first(c2[j]), t.first(c2[k])
 			}
 			t.continueSums(&s, a0, a1, a2, t.b[j:], t.b[k:])
+			if t.bias != nil {
+				u, v := t.bias[j], t.bias[k]
+				s[0], s[1], s[2], s[3], s[4], s[5] = s[0]+u, s[1]+v, s[2]+u, s[3]+v, s[4]+u, s[5]+v
+			}
 			for q := 0; t.relu != 0 && q < len(s); q++ {
 				s[q] = max(s[q], 0)
 			}
@@ -70,12 +73,10 @@ func panelGo(t *tileArgs) {
 	}
 }
 
-func (t *tileArgs) first(c float32, col int) float32 {
+func (t *tileArgs) first(c float32) float32 {
 	switch t.start {
 	case startZero:
 		return 0
-	case startBias:
-		return t.bias[col]
 	case startScaled:
 		return t.beta * c
 	}
@@ -114,22 +115,27 @@ func rectify(sum float32, relu int) float32 {
 	return sum
 }
 
-// The kernel overwrites c, a, first, rows and height as it goes.
+// dotsArgs are the arguments of dots.h.
 type dotsArgs struct {
-	c, a, b, first                       *float32
-	rows, cols, depth, height            int
-	cRow, aRow, bCol, firstRow, firstCol int
-	beta, floor                          float32
-	//lint:ignore U1000 the kernel keeps an address here
-	spill uintptr
+	b, bias             *float32
+	depth, tiles        int
+	cRow, aRow, bCol    int
+	cNext, aNext, bNext int // from one tile to the next
+	beta, floor         float32
 }
 
-func dotsGo(d *dotsArgs) {
+func dotsGo(d *dotsArgs, dst, x *float32, rows, cols int) {
 	at := func(first *float32, i int) *float32 { return &unsafe.Slice(first, i+1)[i] }
-	for i := range d.rows {
-		for j := range d.cols {
-			sum := dotGo(unsafe.Slice(at(d.a, i*d.aRow), d.depth), unsafe.Slice(at(d.b, j*d.bCol), d.depth))
-			*at(d.c, i*d.cRow+j) = max(sum+float32(d.beta**at(d.first, i*d.firstRow+j*d.firstCol)), d.floor)
+	for t := range d.tiles {
+		for i := range rows {
+			a := unsafe.Slice(at(x, t*d.aNext+i*d.aRow), d.depth)
+			for j := range cols {
+				c, sum := at(dst, t*d.cNext+i*d.cRow+j), dotGo(a, unsafe.Slice(at(d.b, t*d.bNext+j*d.bCol), d.depth))
+				if d.beta != 0 {
+					sum += float32(d.beta * *c)
+				}
+				*c = max(sum+*at(d.bias, j), d.floor)
+			}
 		}
 	}
 }

@@ -19,24 +19,23 @@ func TestMistakesPanicWithTheShapes(t *testing.T) {
 	dst, a, b := mat.New(2, 5), mat.New(2, 3), mat.New(3, 5)
 	packed := mat.Pack(b, nil)
 	for text, call := range map[string]func(){
-		"2×3 and 4×5 do not give 2×5":                  func() { mat.Mul(dst, a, mat.New(4, 5)) },
-		"2×3 and 3×5 do not give 5×2":                  func() { mat.Mul(mat.New(5, 2), a, b) },
-		"2×3 (transposed) and 3×5 do not give 2×5":     func() { mat.MulWith(dst, a, b, mat.Options{TransA: true}) },
-		"2×3 and 3×5 (transposed) do not give 2×5":     func() { mat.SquaredDistances(dst, a, b) },
-		"7×3 and 3×5 do not give 2×5":                  func() { packed.Mul(dst, mat.New(7, 3)) },
-		"1×3 and 3×5 do not give 1×6":                  func() { packed.MulRow(make([]float32, 6), a.Row(0)) },
-		"10 and 6 values are not 3 rows of 5 and of 3": func() { packed.MulRows(dst.Data, a.Data, 3) },
-		"vectors of 3 and 5 values":                    func() { mat.Dot(a.Row(0), b.Row(0)) },
-		"vectors of 5 and 3 values":                    func() { mat.SquaredDistance(b.Row(0), a.Row(0)) },
-		"a bias of 3 values for 5 columns":             func() { mat.Pack(b, a.Row(0)) },
-		"a bias of 6 values for 5 columns":             func() { mat.MulWith(dst, a, b, mat.Options{Bias: a.Data}) },
-		"Bias and Beta":                                func() { mat.MulWith(dst, a, b, mat.Options{Bias: b.Row(0), Beta: 1}) },
-		"6 values with stride 0 do not make a 2×3":     func() { mat.Mul(dst, mat.Matrix{Rows: 2, Cols: 3, Data: a.Data}, b) },
-		"cannot view 6 values as a 2×2 matrix":         func() { mat.View(2, 2, a.Data) },
-		"cannot make a -1×2 matrix":                    func() { mat.New(-1, 2) },
-		"cannot make a 4×":                             func() { mat.New(4, math.MaxInt/2+1) },
-		"no row 2 in a 2×3 matrix":                     func() { a.Row(2) },
-		"no slice [0:2, 1:4] in a 2×3 matrix":          func() { a.Slice(0, 2, 1, 4) },
+		"2×3 and 4×5 do not give 2×5":              func() { mat.Mul(dst, a, mat.New(4, 5)) },
+		"2×3 and 3×5 do not give 5×2":              func() { mat.Mul(mat.New(5, 2), a, b) },
+		"2×3 (transposed) and 3×5 do not give 2×5": func() { mat.MulWith(dst, a, b, mat.Options{TransA: true}) },
+		"2×3 and 3×5 (transposed) do not give 2×5": func() { mat.SquaredDistances(dst, a, b) },
+		"7×3 and 3×5 do not give 2×5":              func() { packed.Mul(dst, mat.New(7, 3)) },
+		"1×3 and 3×5 do not give 1×6":              func() { packed.MulRow(make([]float32, 6), a.Row(0)) },
+		"vectors of 3 and 5 values":                func() { mat.Dot(a.Row(0), b.Row(0)) },
+		"vectors of 5 and 3 values":                func() { mat.SquaredDistance(b.Row(0), a.Row(0)) },
+		"a bias of 3 values for 5 columns":         func() { mat.Pack(b, a.Row(0)) },
+		"a bias of 6 values for 5 columns":         func() { mat.MulWith(dst, a, b, mat.Options{Bias: a.Data}) },
+		"Bias and Beta":                            func() { mat.MulWith(dst, a, b, mat.Options{Bias: b.Row(0), Beta: 1}) },
+		"6 values with stride 0 do not make a 2×3": func() { mat.Mul(dst, mat.Matrix{Rows: 2, Cols: 3, Data: a.Data}, b) },
+		"cannot view 6 values as a 2×2 matrix":     func() { mat.View(2, 2, a.Data) },
+		"cannot make a -1×2 matrix":                func() { mat.New(-1, 2) },
+		"cannot make a 4×":                         func() { mat.New(4, math.MaxInt/2+1) },
+		"no row 2 in a 2×3 matrix":                 func() { a.Row(2) },
+		"no slice [0:2, 1:4] in a 2×3 matrix":      func() { a.Slice(0, 2, 1, 4) },
 	} {
 		isatest.WantPanic(t, text, call)
 	}
@@ -53,7 +52,6 @@ func TestOverlapIsRefused(t *testing.T) {
 		func() { mat.SquaredDistances(left, middle, other) },
 		func() { packed.Mul(left, middle) },
 		func() { packed.MulRow(left.Row(1), middle.Row(1)) },
-		func() { packed.MulRows(left.Row(1), middle.Row(1), 1) },
 	} {
 		isatest.WantPanic(t, "dst overlaps an input", call)
 	}
@@ -79,6 +77,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 			"MulWith":          func() { mat.MulWith(dst, a, a, mat.Options{TransA: true, TransB: true, Beta: 0.5}) },
 			"SquaredDistances": func() { mat.SquaredDistances(dst, a, a) },
 			"Packed":           func() { packed.Mul(dst, a); packed.MulRow(dst.Row(0), a.Row(0)) },
+			"Refill":           func() { packed.Refill(a.Data, a.Row(0)) },
 			"arrays on the stack": func() {
 				var in, out [16]float32
 				x, y := mat.View(4, 4, in[:]), mat.View(4, 4, out[:])
@@ -86,7 +85,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 				mat.SquaredDistances(y, x, x)
 				small.Mul(y, x)
 				small.MulRow(out[:4], in[:4])
-				small.MulRows(out[:], in[:], 4)
+				small.MulUnchecked(out[:], in[:], 4, 4, 4)
 				out[0] = mat.Dot(in[:], in[:]) + mat.SquaredDistance(in[:], out[:])
 			},
 		} {

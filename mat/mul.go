@@ -48,9 +48,9 @@ func MulWith(dst, a, b Matrix, o Options) {
 		}
 		mustBeBias(o.Bias, dst.Cols)
 		dst.mustNotOverlap(&Matrix{1, dst.Cols, o.Bias, dst.Cols})
-		p.start, p.bias = startBias, o.Bias
+		p.bias = o.Bias
 	case o.Beta == 1:
-		p.start = startDst
+		p.start, p.beta = startDst, 1
 	case o.Beta != 0:
 		p.start, p.beta = startScaled, o.Beta
 	}
@@ -58,7 +58,7 @@ func MulWith(dst, a, b Matrix, o Options) {
 		p.relu = 1
 	}
 	p.skipZeros = o.FiniteB
-	if o.TransA && p.cols == 1 && p.cRow == 1 && p.start != startBias {
+	if o.TransA && p.cols == 1 && p.cRow == 1 && p.bias == nil {
 		// A column is also a row, which fills the lanes: dstᵀ = bᵀ·a.
 		p.rows, p.cols, p.cRow, p.skipZeros = 1, p.rows, p.rows, false
 		p.a, p.b, p.aStep, p.bStep, p.bCol = p.b, p.a, p.bStep, p.aStep, 1

@@ -24,7 +24,7 @@ func (p *product) runNarrow() {
 		defer item.Release()
 		columns = item.Value.reserve(group * padded(span))
 	}
-	height := narrowSpan / padded(span) * group // bounds the length of a call
+	height := narrowRows(p.cols, span)
 	for l := 0; l < p.depth; l += span {
 		b, bCol := p.b[l*p.bStep:], p.bCol
 		if columns != nil {
@@ -54,34 +54,42 @@ func transposeNarrow(dst, src []float32, rows, cols, dstRow, srcRow int) {
 	}
 }
 
-// runDots takes up to narrowSpan steps, from l on, of the sums in some rows from i on.
+// runDots takes up to narrowSpan terms, from l on, of the sums in some rows from i on.
 func (p *product) runDots(i, rows, l int, b []float32, bCol int) {
 	var d dotsArgs
-	d.c, d.a, d.b = &p.c[i*p.cRow], &p.a[i*p.aRow+l], &b[0]
-	d.rows, d.cols, d.depth, d.height = rows, p.cols, min(narrowSpan, p.depth-l), dotsHeight(p.cols)
-	d.cRow, d.aRow, d.bCol = p.cRow, p.aRow, bCol
-	d.first, d.firstRow, d.firstCol, d.beta, d.floor = d.c, p.cRow, 1, 1, floors[p.relu]
-	switch {
-	case l > 0:
-	case p.start == startZero:
-		d.first, d.firstRow = &zeros[0], 0
-	case p.start == startBias:
-		d.first, d.firstRow = &p.bias[0], 0
-	case p.start == startScaled:
-		d.beta = p.beta
+	var bias [narrowCols]float32
+	c, a := p.c[i*p.cRow:], p.a[i*p.aRow+l:]
+	d.depth, d.beta, d.floor = min(narrowSpan, p.depth-l), p.beta, floors[0]
+	if l > 0 {
+		d.beta = 1
 	}
-	if l+d.depth < p.depth {
-		d.floor = floors[0]
+	if l+d.depth == p.depth {
+		d.floor = floors[p.relu]
+		copy(bias[:], p.bias)
 	}
-	if p.cols == 1 && p.cRow == 1 {
+	if p.cols == 1 && p.cRow == 1 && rows >= dotsCols {
 		// A column is also a row, of which four sums are finished at once.
-		d.a, d.b, d.rows, d.cols, d.bCol = d.b, d.a, 1, rows, p.aRow
-		if d.firstRow == 0 {
-			same := [4]float32{*d.first, *d.first, *d.first, *d.first}
-			d.first, d.firstCol = &same[0], 0
+		same := [dotsCols]float32{bias[0], bias[0], bias[0], bias[0]}
+		d.b, d.bias, d.bCol, d.bNext, d.cNext, d.tiles = &a[0], &same[0], p.aRow, dotsCols*p.aRow, dotsCols, rows/dotsCols
+		dots(&d, &c[0], &b[0], 1, dotsCols)
+		if rest := rows % dotsCols; rest > 0 {
+			d.b, d.tiles = &a[(rows-rest)*p.aRow], 1
+			dots(&d, &c[rows-rest], &b[0], 1, rest)
+		}
+		return
+	}
+	d.cRow, d.aRow, d.bCol = p.cRow, p.aRow, bCol
+	for j := 0; j < p.cols; j += dotsCols {
+		cols := min(dotsCols, p.cols-j)
+		d.b, d.bias = &b[j*bCol], &bias[j]
+		for done, height := 0, dotsHeight(cols); done < rows; height /= 2 {
+			if d.tiles = (rows - done) >> (height / 2); d.tiles > 0 { // height/2 is the logarithm of 1, 2 and 4
+				d.cNext, d.aNext = height*p.cRow, height*p.aRow
+				dots(&d, &c[done*p.cRow+j], &a[done*p.aRow], height, cols)
+				done += d.tiles * height
+			}
 		}
 	}
-	dots(&d)
 }
 
 // floors holds the least result without ReLU and with it.

@@ -2,11 +2,11 @@
 // row of a in turn, it writes a word for every 64 values: bit l%64 says that
 // a[i*aRow + l] is not zero. rows and depth are at least 1.
 
-#define SCAN_A     G1
-#define SCAN_WORDS G2
+#define SCAN_WORDS P0
+#define SCAN_A     P1
 #define SCAN_ROWS  G3
 #define SCAN_LEFT  G4 // values of this row
-#define SCAN_AT    G5 // a word's first value
+#define SCAN_AT    G11 // a word's first value
 #define SCAN_COUNT G6 // values of a word to go; the last are taken first
 #define SCAN_WORD  G7
 #define SCAN_BITS  G8
@@ -17,11 +17,9 @@
 	V_LOAD(off, base, Q0); V_NONZERO(Q0, SCAN_BITS, Q1); I_SHL(LANES, SCAN_WORD); I_OR(SCAN_BITS, SCAN_WORD)
 
 KERNEL(nonzeros)
-	I_MOVE(nonzerosArgs_a(ARGS), SCAN_A)
-	I_MOVE(nonzerosArgs_words(ARGS), SCAN_WORDS)
 	I_MOVE(nonzerosArgs_rows(ARGS), SCAN_ROWS)
 row:
-	I_MOVE(nonzerosArgs_depth(ARGS), SCAN_LEFT)
+	I_MOVE(LEFT, SCAN_LEFT)
 	I_MOVE(SCAN_A, SCAN_AT)
 word:
 	I_MOVE($0, SCAN_WORD)
@@ -38,7 +36,7 @@ scanned:
 	I_ADD($256, SCAN_AT)
 	I_SUB($64, SCAN_LEFT)
 	IF_GE(SCAN_LEFT, $1, word)
-	I_MOVE(nonzerosArgs_aRow(ARGS), SCAN_FROM)
+	I_MOVE(nonzerosArgs_xRow(ARGS), SCAN_FROM)
 	I_INDEX4(SCAN_A, SCAN_FROM, SCAN_A)
 	COUNT_DOWN(SCAN_ROWS, row)
 	RET

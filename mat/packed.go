@@ -2,7 +2,6 @@ package mat
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
@@ -17,14 +16,9 @@ type Packed struct {
 	bias       []float32 // padded to a whole group
 	relu       int
 	term       int
+	narrow     bool
 	skipZeros  bool
-	sweeps     []sweep // none if the row kernel cannot serve
-}
-
-// sweep is a call of the row kernel on some columns.
-type sweep struct {
-	rowArgs
-	first, width int
+	rowCalls   []rowCall // what one row takes, or none if it must go the way of a batch
 }
 
 // Pack copies w and bias, which is nil or has a value for each column of w.
@@ -34,51 +28,57 @@ func Pack(w Matrix, bias []float32) *Packed {
 		mustBeBias(bias, w.Cols)
 	}
 	p := &Packed{rows: w.Rows, cols: w.Cols, bias: New(1, padded(w.Cols)).Data}
-	copy(p.bias, bias)
-	switch {
-	case w.Rows == 0 || w.Cols == 0:
-	case narrow(w.Cols, w.Rows):
-		p.panels = mem.Aligned(padded(w.Rows) * w.Cols)
-		transposeGo(&copyArgs{dst: p.panels, src: w.Data, rows: w.Rows, cols: w.Cols, dstRow: padded(w.Rows), srcRow: w.Stride})
-	default:
+	if p.narrow = narrow(w.Cols, w.Rows); p.narrow {
+		p.panels = New(w.Cols, padded(w.Rows)).Data
+	} else {
 		p.panels = New(w.Rows, padded(w.Cols)).Data
-		pack(p.panels, w.Data, w.Rows, w.Cols, w.Stride, 1)
-		p.planRow()
 	}
+	p.fill(w.Data, w.Stride, bias)
+	switch {
+	case p.narrow || isa.Active == isa.Go:
+	case inHalves(p.cols, p.rows):
+		p.term = termHalves
+	case len(p.panels) > smallWeights:
+		// 0·w adds nothing only if w is finite, which is when w-w is 0.
+		p.skipZeros = SquaredDistance(p.panels, p.panels) == 0
+	}
+	p.planRow()
 	return p
 }
 
-func (p *Packed) planRow() {
-	walk, width := walkAll, sweepWidth()
+func (p *Packed) fill(w []float32, stride int, bias []float32) {
+	clear(p.bias[copy(p.bias, bias):])
 	switch {
-	case inHalves(p.cols, p.rows):
-		p.term, walk, width = termHalves, walkHalves, width/2
-	case isa.Active != isa.Go && len(p.panels) > smallWeights && SquaredDistance(p.panels, p.panels) == 0:
-		// 0·w adds nothing only if w is finite, as w-w shows.
-		p.skipZeros, walk = true, walkNonzero
+	case len(p.panels) == 0:
+	case p.narrow:
+		transposeAny(p.panels, w, p.rows, p.cols, padded(p.rows), stride)
+	default:
+		pack(p.panels, w, p.rows, p.cols, stride, 1)
 	}
-	for j := 0; j < p.cols && p.rows <= rowDepth; j += width {
-		s := sweep{first: j, width: min(width, len(p.bias)-j)}
-		s.rowArgs = sweepOfPanels(p.panels[j*p.rows:], p.rows, s.width, 0, p.rows)
-		s.walk, s.rowArgs.first = walk, &p.bias[j]
-		p.sweeps = append(p.sweeps, s)
+}
+
+// Refill replaces the weights and the bias in place, also for WithReLU's copies and for RowSteps.
+// It serves this module's own executor. w has the old shape with no gaps, and must be finite.
+// Nothing else may use p meanwhile.
+func (p *Packed) Refill(w, bias []float32) {
+	if bias != nil {
+		mustBeBias(bias, p.cols)
 	}
+	p.fill(View(p.rows, p.cols, w).Data, p.cols, bias)
 }
 
 // WithReLU returns a Packed that shares p's memory and replaces negative results by 0.
 func (p *Packed) WithReLU() *Packed {
 	q := *p
-	q.relu, q.sweeps = 1, slices.Clone(p.sweeps)
-	for i := range q.sweeps {
-		q.sweeps[i].relu = 1
-	}
+	q.relu = 1
+	q.planRow()
 	return &q
 }
 
 // Unpack returns copies of the weights and the bias.
 func (p *Packed) Unpack() (w Matrix, bias []float32) {
 	w, bias = New(p.rows, p.cols), append([]float32{}, p.bias[:p.cols]...)
-	if narrow(p.cols, p.rows) {
+	if p.narrow {
 		transposeGo(&copyArgs{dst: w.Data, src: p.panels, rows: p.cols, cols: p.rows, dstRow: p.cols, srcRow: padded(p.rows)})
 		return w, bias
 	}
@@ -99,36 +99,26 @@ func (p *Packed) Mul(dst, x Matrix) {
 		p.panicShapes(dst.Rows, dst.Cols, x.Rows, x.Cols)
 	}
 	dst.mustNotOverlap(&x)
-	if x.Rows == 1 {
-		p.MulRow(dst.Row(0), x.Row(0))
-		return
-	}
-	p.mul(dst.Data, x.Data, dst.Stride, x.Rows, x.Stride)
+	p.MulUnchecked(dst.Data, x.Data, x.Rows, dst.Stride, x.Stride)
 }
 
-// MulRows is Mul for so many rows with no gaps between them. It is cheaper to call, which small products notice.
-func (p *Packed) MulRows(dst, x []float32, rows int) {
-	if !mem.HoldsExactly(len(dst), rows, p.cols) || !mem.HoldsExactly(len(x), rows, p.rows) {
-		panic(fmt.Sprintf("mat: %d and %d values are not %d rows of %d and of %d", len(dst), len(x), rows, p.cols, p.rows))
-	}
-	if mem.Overlap(dst, x) {
-		panic(overlapMessage)
-	}
-	if rows == 1 {
-		p.MulRow(dst, x)
+// MulRows is Mul for so many rows with no gaps between them.
+func (p *Packed) MulRows(dst, x []float32, rows int) { p.MulUnchecked(dst, x, rows, p.cols, p.rows) }
+
+// MulUnchecked is Mul for this module's own executor, which has already checked that dst and x
+// hold so many rows and do not overlap. Other callers should use Mul: a mistake here corrupts memory.
+func (p *Packed) MulUnchecked(dst, x []float32, rows, dstStride, xStride int) {
+	if rows == 1 && p.rowCalls != nil {
+		p.runRow(dst[:p.cols], x)
 		return
 	}
-	p.mul(dst, x, p.cols, rows, p.rows)
-}
-
-func (p *Packed) mul(dst, x []float32, dstRow, rows, xRow int) {
 	var q product
 	q.c, q.a, q.b, q.bias = dst, x, p.panels, p.bias
 	q.rows, q.cols, q.depth = rows, p.cols, p.rows
-	q.cRow, q.aRow, q.aStep = dstRow, xRow, 1
-	q.start, q.term, q.relu, q.packed, q.skipZeros = startBias, p.term, p.relu, true, p.skipZeros
+	q.cRow, q.aRow, q.aStep = dstStride, xStride, 1
+	q.term, q.relu, q.packed, q.skipZeros = p.term, p.relu, true, p.skipZeros
 	q.bStep, q.bCol = padded(p.cols), 1
-	if narrow(p.cols, p.rows) {
+	if p.narrow {
 		q.narrow, q.bStep, q.bCol = true, 1, padded(p.rows)
 	}
 	q.run()
@@ -144,37 +134,12 @@ func (p *Packed) MulRow(dst, x []float32) {
 		panic(overlapMessage)
 	}
 	switch {
-	case len(p.sweeps) == 1 && !p.skipZeros: // a small layer, which notices any overhead
-		row(&p.sweeps[0].rowArgs, &dst[0], &x[0], nil, len(dst))
-	case len(p.sweeps) > 0:
-		p.sweepRow(dst, x)
+	case len(p.rowCalls) == 1 && !p.skipZeros && isa.Active != isa.Go: // a small layer notices even runRow's loop
+		isa.Call(p.rowCalls[0].kernel, p.rowCalls[0].args, &dst[0], &x[0], nil, len(dst))
+	case p.rowCalls != nil:
+		p.runRow(dst, x)
 	default:
-		p.mulOtherRow(dst[:p.cols], x)
-	}
-}
-
-func (p *Packed) sweepRow(dst, x []float32) {
-	var words *uint64
-	if p.skipZeros {
-		words = &new([rowDepth / 64]uint64)[0]
-		nonzeros(&nonzerosArgs{words, &x[0], 1, len(x), 0})
-	}
-	for i := range p.sweeps {
-		r := &p.sweeps[i]
-		row(&r.rowArgs, &dst[r.first], &x[0], words, min(r.width, len(dst)-r.first))
-	}
-}
-
-// mulOtherRow is MulRow where the row kernel does not serve.
-func (p *Packed) mulOtherRow(dst, x []float32) {
-	if p.cols > 0 && narrow(p.cols, p.rows) && p.rows <= narrowSpan {
-		var d dotsArgs
-		d.c, d.a, d.b, d.first = &dst[0], &x[0], &p.panels[0], &p.bias[0]
-		d.rows, d.cols, d.depth, d.height = 1, p.cols, p.rows, 1
-		d.bCol, d.firstCol, d.beta, d.floor = padded(p.rows), 1, 1, floors[p.relu]
-		dots(&d)
-	} else {
-		p.mul(dst, x, p.cols, 1, p.rows)
+		p.MulUnchecked(dst, x, 1, p.cols, p.rows)
 	}
 }
 

@@ -44,7 +44,10 @@ func (p *product) run() {
 		for i := range p.rows {
 			row := p.c[i*p.cRow:][:p.cols]
 			for j, c := range row {
-				row[j] = rectify(p.first(c, j), p.relu)
+				if c = p.first(c); p.bias != nil {
+					c += p.bias[j]
+				}
+				row[j] = rectify(c, p.relu)
 			}
 		}
 	case p.narrow:
@@ -145,8 +148,9 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 	if l0 > 0 {
 		t.start = startDst
 	}
+	bias := p.bias
 	if l0+depth < p.depth {
-		t.relu = 0
+		t.relu, bias = 0, nil
 	}
 	if bBlock != nil {
 		pack(bBlock, p.b[l0*p.bStep+j0*p.bCol:], depth, cols, p.bStep, p.bCol)
@@ -161,15 +165,15 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 		}
 		j := j0
 		if rows == 1 && bBlock == nil && !p.packed && t.aStep == 1 && t.start != startScaled {
-			j += t.sweepRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j:], p.bias[min(j, len(p.bias)):])
+			j += t.sweepRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j:], bias[min(j, len(bias)):])
 		}
 		for j < j0+cols {
 			t.rows, t.allRows, t.cols = rows, rows, min(panel, j0+cols-j)
 			t.more = min(max((j0+cols-j)>>bits.TrailingZeros(uint(panel)), 1), panelsPerCall(rows*depth)) - 1
 			t.height = tileHeight(t.cols)
 			t.c = p.c[i*p.cRow+j:]
-			if t.start == startBias {
-				t.bias = p.bias[j:]
+			if bias != nil {
+				t.bias = bias[j:]
 			}
 			switch {
 			case bBlock != nil:
@@ -188,17 +192,16 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 // sweepRow takes one row, whose tiles would have too few chains, through whole
 // sweeps of b in place. It returns the columns that it has done.
 func (t *tileArgs) sweepRow(c, b, bias []float32) (done int) {
-	r := rowArgs{depth: t.depth, bStep: t.bStep, bGroup: group, farStep: t.bStep, relu: t.relu}
+	r := rowArgs{depth: t.depth, bStep: t.bStep, bPanel: group, b2Step: t.bStep, start: &zeros[0], relu: t.relu}
 	for width := sweepWidth(); done+width <= len(c); done += width {
-		first := &c[done]
-		switch t.start {
-		case startZero:
-			first = &zeros[0]
-		case startBias:
-			first = &bias[done]
+		if t.start == startDst {
+			r.start = &c[done]
 		}
-		r.b, r.far, r.first = &b[done], &b[done+width/2], first
-		row(&r, &c[done], &t.a[0], nil, width)
+		if bias != nil {
+			r.bias = &bias[done]
+		}
+		r.b, r.b2 = &b[done], &b[done+width/2]
+		denseRow(&r, &c[done], &t.a[0], width)
 	}
 	return done
 }
@@ -211,7 +214,7 @@ func (p *product) part(i0, i1, j0, j1 int) product {
 	if p.packed {
 		q.b, q.bStep = p.b[j0*p.depth:], padded(q.cols)
 	}
-	if p.start == startBias {
+	if p.bias != nil {
 		q.bias = p.bias[j0:]
 	}
 	return q

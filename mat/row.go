@@ -1,60 +1,57 @@
 package mat
 
-import "unsafe"
+import (
+	"unsafe"
 
-// The arguments and portable twins of row.h and nonzeros.h.
-
-// How the row kernel goes through a.
-const (
-	walkAll = iota
-	walkNonzero
-	walkHalves
+	"github.com/simdml/simdml/internal/isa"
 )
 
-// rowArgs is a sweep: some steps of up to sweepWidth columns of b.
+// rowArgs tells a kernel of row.h which weights one row meets: up to rowCols() columns of b.
 type rowArgs struct {
-	b, far                        *float32
-	depth, bStep, bGroup, farStep int
-	walk, relu                    int
-
-	// So many more rows follow the one given. The kernel advances more, c, a and first
-	// for each. With none it writes nothing here, so goroutines may share a sweep.
-	// ahead is how far past each row's values it prefetches.
-	more, cols, ahead    int
-	c, a, first          *float32
-	cRow, aRow, firstRow int
+	b, b2         *float32 // the first panel, and on AVX-512 the second
+	bStep, b2Step int      // between the rows of each
+	bPanel        int      // between panels, except on AVX-512
+	start, bias   *float32 // bias may be nil
+	depth, relu   int
 }
 
-// sweepOfPanels returns a sweep of depth steps, from l on, of panels that have height steps and in all width columns.
-func sweepOfPanels(panels []float32, height, width, l, depth int) rowArgs {
-	near := min(width, panelWidth())
-	r := rowArgs{b: &panels[l*near], depth: depth, bStep: near, bGroup: group * height, farStep: width - near}
+// rowOfPanels returns the arguments for depth rows, from row l on, of panels that have height rows and in all width columns.
+func rowOfPanels(panels []float32, height, width, l, depth int) rowArgs {
+	first := min(width, panelWidth())
+	r := rowArgs{b: &panels[l*first], depth: depth, bStep: first, bPanel: group * height, b2Step: width - first}
 	if width > rowWidth {
-		r.far = &panels[near*height+l*r.farStep]
+		r.b2 = &panels[first*height+l*r.b2Step]
 	}
 	return r
 }
 
-// rowGo skips nothing, which in Go gains nothing, and so it is never given more rows.
-func rowGo(r *rowArgs, dst, a *float32, cols int) {
-	c, start := unsafe.Slice(dst, cols), unsafe.Slice(r.first, padded(cols))
-	panels := unsafe.Slice(r.b, (cols-1)/group*r.bGroup+(r.depth-1)*r.bStep+group)
+// denseRow multiplies x by the weights of r, and stores cols values.
+func denseRow(r *rowArgs, dst, x *float32, cols int) {
+	if isa.Active == isa.Go {
+		rowGo(r, dst, x, cols)
+		return
+	}
+	isa.Call(kernels[isa.Active].denseRow[(cols-1)/group], unsafe.Pointer(r), dst, x, nil, cols)
+}
+
+// rowGo is the portable twin of the dense row kernels. Skipping zeros would gain nothing in Go.
+func rowGo(r *rowArgs, dst, x *float32, cols int) {
+	c, start := unsafe.Slice(dst, cols), unsafe.Slice(r.start, padded(cols))
+	panels := unsafe.Slice(r.b, (cols-1)/group*r.bPanel+(r.depth-1)*r.bStep+group)
 	for j := 0; j < cols; j += 4 {
-		b, at, step := panels[j/group*r.bGroup+j%group:], 0, r.bStep
+		b, at, step := panels[j/group*r.bPanel+j%group:], 0, r.bStep
 		s0, s1, s2, s3 := start[j], start[j+1], start[j+2], start[j+3]
-		for _, x := range unsafe.Slice(a, r.depth) {
+		for _, v := range unsafe.Slice(x, r.depth) {
 			w := b[at : at+4 : at+4]
-			s0, s1, s2, s3, at = s0+float32(x*w[0]), s1+float32(x*w[1]), s2+float32(x*w[2]), s3+float32(x*w[3]), at+step
+			s0, s1, s2, s3, at = s0+float32(v*w[0]), s1+float32(v*w[1]), s2+float32(v*w[2]), s3+float32(v*w[3]), at+step
+		}
+		if r.bias != nil {
+			bias := unsafe.Slice(r.bias, j+4)[j:]
+			s0, s1, s2, s3 = s0+bias[0], s1+bias[1], s2+bias[2], s3+bias[3]
 		}
 		sums := [4]float32{s0, s1, s2, s3}
 		for q := range min(4, cols-j) {
 			c[j+q] = rectify(sums[q], r.relu)
 		}
 	}
-}
-
-type nonzerosArgs struct {
-	words             *uint64
-	a                 *float32
-	rows, depth, aRow int
 }

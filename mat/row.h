@@ -1,165 +1,169 @@
-// The row kernel multiplies one row by up to ROW_WIDTHS groups of 16 columns:
+// The row kernels multiply one row x by a few groups of 16 columns:
 //
-//	c[16g+j] = first[16g+j] + Σ a[l] * b[l*bStep + g*bGroup + j]
+//	dst[j] = relu(start[j] + Σ x[l] * b[l][j] + bias[j])    l = 0 … depth-1, j = 0 … n-1
 //
-// in the tile kernel's order. On AVX-512 bGroup is always 16, and groups 4 to 7
-// are at far, with steps of farStep. depth is at least 1. b and first hold whole
-// groups, and c only cols values.
+// They add in the microkernel's order, so a row has the same bits alone as in a batch. depth is at
+// least 1. b, start and bias hold whole groups. The arguments are a rowArgs, which is only read.
 //
-// With walkNonzero it takes only the steps that nonzeros.h has marked in WORDS.
-//
-// With walkHalves it runs the two chains of termHalves side by side, on half as
-// many groups, and depth is at least 2.
-//
-// If more is not 0, so many further rows follow.
-//
-// The groups hold the sums, and Q8 is a[l]. row_*.h define TAKEn, which takes n
-// groups of b at ROW_AT into them, and HALVESn.
+// Needs: call.h, and from row_*.h LOAD_PANELS, the FMA_GROUPSn and the SPLIT_ macros.
+// Defines: the kernels for one to four groups, eachRow, SUMSn, DENSE_ROW and SPARSE_ROW.
 
-#define ROW_A    G1
-#define ROW_B    G2
-#define ROW_LEFT G3 // values of a to go
-#define BITS     G4
-#define INDEX    G5
-#define ROW_AT   G6
-#define ROW_STEP G7
-#define GROUP    G8
-#define WORDS    G9
-#define ROW_C    G10
-#define COLS     G11
-#define LATE_A   G4
-#define LATE_B   G5
-#define COUNT    G9
+#define ROW_C     P0
+#define ROW_X     P1
+#define MASKS     P2   // for the sparse kernels, what nonzeros.h made of x
+#define COLS      LEFT // values to store
+#define ROW_B     G4   // the next row of b
+#define ROW_STEP  G6   // bytes between rows of b
+#define ROW_AT    G7   // the row of b in use
+#define ROW_DEPTH G8   // values of x to go
+#define BITS      G9
+#define INDEX     G10
+#define ROW_SCALAR Q8  // x[l]
 
-// SUMSn(M) is M(the group's byte offset, the register's within it, register) for n groups.
+// SUMSn(M) is M(the group's byte offset, the register's within it, register) for the sums of n groups.
 #define SUMS0(M)
 #define SUMS1(M) GROUP0(M, 0)
 #define SUMS2(M) SUMS1(M); GROUP1(M, 64)
 #define SUMS3(M) SUMS2(M); GROUP2(M, 128)
 #define SUMS4(M) SUMS3(M); GROUP3(M, 192)
 
-#define ROW_GET(group, off, sum)     V_LOAD(group+off, ROW_AT, sum)
-#define ROW_PUT(group, off, sum)     V_STORE(sum, group+off, ROW_C)
-#define ROW_CLEAR(group, off, sum)   V_ZERO(sum)
-#define ROW_RECTIFY(group, off, sum) V_MAX(sum, Q8, sum)
-#define PUT_UNTIL_TAIL(label, off, sum) \
+#define ROW_LOAD(group, off, sum)  V_LOAD(group+off, ROW_AT, sum)
+#define ROW_CLEAR(group, off, sum) V_ZERO(sum)
+#define ROW_BIAS(group, off, sum)  V_LOAD(group+off, ROW_AT, Q9); V_ADD(Q9, sum, sum)
+#define ROW_RELU(group, off, sum)  V_MAX(sum, Q8, sum)
+#define ROW_STORE(group, off, sum) V_STORE(sum, group+off, ROW_C)
+#define STORE_UNLESS_TAIL(label, off, sum) \
 	V_MOVE(sum, Q8); IF_LT(COLS, $LANES, label) \
 	V_STORE(sum, 0, ROW_C); I_ADD($VECTOR, ROW_C); I_SUB($LANES, COLS)
 
-#define NEXT_FACTOR(a) V_LOAD_SCALAR((a), Q8); I_ADD($4, a)
-#define ROW_STEP_BY(TAKE) NEXT_FACTOR(ROW_A); I_MOVE(ROW_B, ROW_AT); I_ADD(ROW_STEP, ROW_B); TAKE
-#define SKIP_WORD(step, b) I_MOVE(step, INDEX); I_SHL(6, INDEX); I_ADD(INDEX, b)
+#define LOAD_ROW_ARGS \
+	I_MOVE(rowArgs_b(ARGS), ROW_B); BYTES(rowArgs_bStep, ROW_STEP); I_MOVE(rowArgs_depth(ARGS), ROW_DEPTH); LOAD_PANELS
+#define START_ROW(SUMS) LOAD_ROW_ARGS; I_MOVE(rowArgs_start(ARGS), ROW_AT); SUMS(ROW_LOAD)
 
-#define NEXT_ROW I_MOVE(rowArgs_more(ARGS), BITS); IF_EQ(BITS, $0, 2(PC)); JMP nextRow<>(SB); RET
+// NEXT_ROW_OF takes the value at x and the row of weights at b, and moves both on.
+#define NEXT_ROW_OF(x, b, FMA) V_LOAD_SCALAR((x), ROW_SCALAR); I_MOVE(b, ROW_AT); I_ADD($4, x); I_ADD(ROW_STEP, b); FMA
 
-#define HALVES(TAKE, LATE, CLEAR_LATE_SUMS, JOIN_LATE) \
-	CLEAR_LATE_SUMS \
-	I_MOVE(ROW_LEFT, COUNT); I_SHR(1, COUNT); I_SUB(COUNT, ROW_LEFT) \
-	I_INDEX4(ROW_A, ROW_LEFT, LATE_A) \
-	I_MOVE(ROW_LEFT, LATE_B); I_MUL(ROW_STEP, LATE_B); I_ADD(ROW_B, LATE_B) \
-	I_SUB(COUNT, ROW_LEFT) \
-bothHalves: \
-	ROW_STEP_BY(TAKE) \
-	NEXT_FACTOR(LATE_A); LATE(LATE_B); I_ADD(ROW_STEP, LATE_B) \
-	COUNT_DOWN(COUNT, bothHalves) \
-	IF_EQ(ROW_LEFT, $0, join) \
-	ROW_STEP_BY(TAKE) \
-join: \
-	JOIN_LATE \
-	JMP summed
+// FINISH_ROW adds the bias, applies ReLU and stores COLS values. Only the last group may be partial.
+#define FINISH_ROW(groups, SUMS, ALL_BUT_LAST, LAST_GROUP) \
+	I_MOVE(rowArgs_bias(ARGS), ROW_AT) \
+	IF_EQ(ROW_AT, $0, activate) \
+	SUMS(ROW_BIAS) \
+activate: \
+	I_MOVE(rowArgs_relu(ARGS), BITS) \
+	IF_EQ(BITS, $0, store) \
+	V_ZERO(Q8); SUMS(ROW_RELU) \
+store: \
+	ALL_BUT_LAST(ROW_STORE) \
+	IF_NE(COLS, $(16*groups), partial) \
+	LAST_GROUP(ROW_STORE, 64*groups-64) \
+	RET \
+partial: \
+	I_ADD($(64*groups-64), ROW_C); I_SUB($(16*groups-16), COLS) \
+	LAST_GROUP(STORE_UNLESS_TAIL, tail) \
+tail: \
+	IF_EQ(COLS, $0, done) \
+	V_SET_TAIL(COLS, INDEX); V_STORE_TAIL(COLS, Q8, 0, ROW_C) \
+done: \
+	RET
 
-// TAKE_NEXT and TAKE_INDEXED are both TAKEn, unless there is a far panel, which SKIP_FAR moves a word on.
-#define ROW_KERNEL(name, count, SUMS, WHOLE_SUMS, LAST_GROUP, IN_HALVES, TAKE_NEXT, TAKE_INDEXED, SKIP_FAR) \
-DATA rows<>+(count*8)(SB)/8, $name<>(SB) \
-TEXT name<>(SB), NOSPLIT, $0 \
-	SUMS(ROW_GET) \
-	I_MOVE(rowArgs_walk(ARGS), BITS) \
-	IF_EQ(BITS, $const_walkNonzero, word) \
-	IF_EQ(BITS, $const_walkAll, everyStep) \
-	IN_HALVES \
+// A dense kernel takes every value of x.
+#define DENSE_ROW(name, SUMS, FMA, FINISH) \
+KERNEL(name) \
+	START_ROW(SUMS) \
+step: \
+	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
+	COUNT_DOWN(ROW_DEPTH, step) \
+	FINISH
+
+// A sparse kernel takes the values whose bits are set in MASKS, a word of 64 at a time. FMA_AT_INDEX
+// is FMA for row INDEX of those 64, and SKIP_SECOND moves any second panel past them.
+#define SKIP_64_ROWS(step, b) I_MOVE(step, INDEX); I_SHL(6, INDEX); I_ADD(INDEX, b)
+#define SPARSE_ROW(name, SUMS, FMA, FMA_AT_INDEX, SKIP_SECOND, FINISH) \
+KERNEL(name) \
+	START_ROW(SUMS) \
 word: \
-	I_MOVE((WORDS), BITS); I_ADD($8, WORDS) \
-	IF_EQ(BITS, $0, nextWord) \
+	I_MOVE((MASKS), BITS); I_ADD($8, MASKS) \
+	IF_EQ(BITS, $0, skipWord) \
 	IF_NE(BITS, $-1, nonzeroStep) \
 	I_MOVE($64, BITS) \
 denseStep: \
-	ROW_STEP_BY(TAKE_NEXT) \
+	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
 	COUNT_DOWN(BITS, denseStep) \
-	JMP wordTaken \
+	JMP wordDone \
 nonzeroStep: \
 	I_POP_BIT(BITS, INDEX) \
-	V_LOAD_SCALAR_AT(ROW_A, INDEX, Q8) \
+	V_LOAD_SCALAR_AT(ROW_X, INDEX, ROW_SCALAR) \
 	I_MOVE(INDEX, ROW_AT); I_MUL(ROW_STEP, ROW_AT); I_ADD(ROW_B, ROW_AT) \
-	TAKE_INDEXED \
+	FMA_AT_INDEX \
 	IF_NE(BITS, $0, nonzeroStep) \
-nextWord: \
-	SKIP_WORD(ROW_STEP, ROW_B); SKIP_FAR \
-	I_ADD($256, ROW_A) \
-wordTaken: \
-	I_SUB($64, ROW_LEFT) \
-	IF_GE(ROW_LEFT, $1, word) \
-	JMP summed \
-everyStep: \
-	ROW_STEP_BY(TAKE_NEXT) \
-	COUNT_DOWN(ROW_LEFT, everyStep) \
-summed: \
-	I_MOVE(rowArgs_relu(ARGS), BITS) \
-	IF_EQ(BITS, $0, store) \
-	V_ZERO(Q8) \
-	SUMS(ROW_RECTIFY) \
-store: \
-	IF_NE(COLS, $(16*count), partial) \
-	SUMS(ROW_PUT) \
-	NEXT_ROW \
-partial: \
-	WHOLE_SUMS(ROW_PUT) \
-	I_ADD($(64*count-64), ROW_C) \
-	I_SUB($(16*count-16), COLS) \
-	LAST_GROUP(PUT_UNTIL_TAIL, tail) \
-tail: \
-	IF_EQ(COLS, $0, done) \
-	V_SET_TAIL(COLS, INDEX) \
-	V_STORE_TAIL(COLS, Q8, 0, ROW_C) \
-done: \
-	NEXT_ROW
+skipWord: \
+	SKIP_64_ROWS(ROW_STEP, ROW_B); SKIP_SECOND; I_ADD($256, ROW_X) \
+wordDone: \
+	I_SUB($64, ROW_DEPTH) \
+	IF_GE(ROW_DEPTH, $1, word) \
+	FINISH
 
-// nextRow also prefetches the steps of a block of rows that is to come.
-#define FETCH_WORD(off) PREFETCH_L2(off, INDEX); PREFETCH_L2(off+64, INDEX); PREFETCH_L2(off+128, INDEX); PREFETCH_L2(off+192, INDEX)
-TEXT nextRow<>(SB), NOSPLIT, $0
-	I_SUB($1, BITS)
-	I_MOVE(BITS, rowArgs_more(ARGS))
-	ADVANCE_ARG(rowArgs_c, rowArgs_cRow, ROW_C, INDEX)
-	ADVANCE_ARG(rowArgs_a, rowArgs_aRow, ROW_A, INDEX)
-	ADVANCE_ARG(rowArgs_first, rowArgs_firstRow, ROW_AT, INDEX)
-	I_MOVE(rowArgs_ahead(ARGS), INDEX)
-	I_INDEX4(ROW_A, INDEX, INDEX)
-	FETCH_WORD(0)
+// A split-k kernel runs two chains side by side: one over the last floor(depth/2) values, in the
+// registers that the first leaves free. depth is at least 2, and there is no start.
+#define SECOND_X BITS
+#define SECOND_B INDEX
+#define PAIRS    MASKS
+#define SPLIT_K_ROW(name, SUMS, FMA, SECOND_SUMS, SECOND_FMA, JOIN, FINISH) \
+KERNEL(name) \
+	LOAD_ROW_ARGS \
+	SUMS(ROW_CLEAR); SECOND_SUMS(ROW_CLEAR) \
+	I_MOVE(ROW_DEPTH, PAIRS); I_SHR(1, PAIRS); I_SUB(PAIRS, ROW_DEPTH) \
+	I_INDEX4(ROW_X, ROW_DEPTH, SECOND_X) \
+	I_MOVE(ROW_DEPTH, SECOND_B); I_MUL(ROW_STEP, SECOND_B); I_ADD(ROW_B, SECOND_B) \
+	I_SUB(PAIRS, ROW_DEPTH) \
+step: \
+	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
+	NEXT_ROW_OF(SECOND_X, SECOND_B, SECOND_FMA) \
+	COUNT_DOWN(PAIRS, step) \
+	IF_EQ(ROW_DEPTH, $0, join) \
+	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
+join: \
+	JOIN \
+	FINISH
+
+#define FINISH1 FINISH_ROW(1, SUMS1, SUMS0, GROUP0)
+#define FINISH2 FINISH_ROW(2, SUMS2, SUMS1, GROUP1)
+#define FINISH3 FINISH_ROW(3, SUMS3, SUMS2, GROUP2)
+#define FINISH4 FINISH_ROW(4, SUMS4, SUMS3, GROUP3)
+
+DENSE_ROW(row16, SUMS1, FMA_GROUPS1, FINISH1)
+DENSE_ROW(row32, SUMS2, FMA_GROUPS2, FINISH2)
+DENSE_ROW(row48, SUMS3, FMA_GROUPS3, FINISH3)
+DENSE_ROW(row64, SUMS4, FMA_GROUPS4, FINISH4)
+SPARSE_ROW(sparseRow16, SUMS1, FMA_GROUPS1, FMA_GROUPS1, NOP, FINISH1)
+SPARSE_ROW(sparseRow32, SUMS2, FMA_GROUPS2, FMA_GROUPS2, NOP, FINISH2)
+SPARSE_ROW(sparseRow48, SUMS3, FMA_GROUPS3, FMA_GROUPS3, NOP, FINISH3)
+SPARSE_ROW(sparseRow64, SUMS4, FMA_GROUPS4, FMA_GROUPS4, NOP, FINISH4)
+SPLIT_K_ROW(splitRow16, SUMS1, FMA_GROUPS1, SPLIT_SUMS1, SPLIT_FMA1, SPLIT_JOIN1, FINISH1)
+SPLIT_K_ROW(splitRow32, SUMS2, FMA_GROUPS2, SPLIT_SUMS2, SPLIT_FMA2, SPLIT_JOIN2, FINISH2)
+
+// eachRow calls a sparse kernel on the rows of an eachRowArgs, which it overwrites. Each call leaves
+// MASKS at the next row's. It prefetches the same part of x in the block of rows that is to come.
+#define PREFETCH_64(off) PREFETCH_L2(off, INDEX); PREFETCH_L2(off+64, INDEX); PREFETCH_L2(off+128, INDEX); PREFETCH_L2(off+192, INDEX)
+KERNEL(eachRow)
+	I_MOVE(ROW_C, eachRowArgs_c(ARGS))
+	I_MOVE(ROW_X, eachRowArgs_x(ARGS))
+	JMP call
+next:
+	I_MOVE(BITS, eachRowArgs_rows(ARGS))
+	ADVANCE_ARG(eachRowArgs_c, eachRowArgs_cRow, ROW_C, INDEX)
+	ADVANCE_ARG(eachRowArgs_x, eachRowArgs_xRow, ROW_X, INDEX)
+	ADVANCE_ARG(rowArgs_start, eachRowArgs_startRow, ROW_AT, INDEX)
+	I_MOVE(eachRowArgs_ahead(ARGS), INDEX)
+	I_INDEX4(ROW_X, INDEX, INDEX)
+	PREFETCH_64(0)
 #ifndef ISA_AVX512
-	FETCH_WORD(256)
+	PREFETCH_64(256)
 #endif
-	I_MOVE(rowArgs_cols(ARGS), COLS)
-	JMP startRow<>(SB)
-
-KERNEL(row)
-	I_MOVE(P0, ROW_C)
-	I_MOVE(P1, ROW_A)
-	I_MOVE(P2, WORDS)
-	I_MOVE(LEFT, COLS)
-	I_MOVE(rowArgs_first(ARGS), ROW_AT)
-	JMP startRow<>(SB)
-
-TEXT startRow<>(SB), NOSPLIT, $0
-	I_MOVE(rowArgs_b(ARGS), ROW_B)
-	I_MOVE(rowArgs_depth(ARGS), ROW_LEFT)
-	BYTES(rowArgs_bStep, ROW_STEP)
-	LOAD_STRIDES
-	I_MOVE(COLS, BITS)
-	I_ADD($15, BITS)
-	I_SHR(4, BITS)
-	JUMP_VIA(rows<>, BITS, INDEX)
-
-ROW_KERNEL(row16, 1, SUMS1, SUMS0, GROUP0, HALVES1, TAKE1, TAKE1, NOP)
-ROW_KERNEL(row32, 2, SUMS2, SUMS1, GROUP1, HALVES2, TAKE2, TAKE2, NOP)
-ROW_KERNEL(row48, 3, SUMS3, SUMS2, GROUP2, HALVES3, TAKE3, TAKE3, NOP)
-ROW_KERNEL(row64, 4, SUMS4, SUMS3, GROUP3, HALVES4, TAKE4, TAKE4, NOP)
-GLOBL rows<>(SB), RODATA, $(8+8*ROW_WIDTHS)
+call:
+	I_MOVE(eachRowArgs_cols(ARGS), COLS)
+	I_MOVE(eachRowArgs_kernel(ARGS), INDEX)
+	CALL BY_ISA(INDEX, INDEX, (INDEX))
+	I_MOVE(eachRowArgs_rows(ARGS), BITS)
+	COUNT_DOWN(BITS, next)
+	RET

@@ -1,7 +1,10 @@
-// How row.h takes a group of b at ROW_AT on AVX2: straight from memory.
+// The row kernels on AVX2, whose FMAs read b straight from memory.
+//
+// Needs: avx2.h and call.h.
+// Defines: what row_groups.h needs, and through it the row kernels.
 
-#define ROW_TAKE(p, off, sum) VFMADD231PS (off)(p), Q8, sum
-#define TAKE_GROUP(G)         G(ROW_TAKE, ROW_AT); I_ADD(GROUP, ROW_AT)
-#define TAKE_PAIR(one, next)  TAKE_GROUP(one); TAKE_GROUP(next)
+#define FMA_FROM(p, off, sum)      VFMADD231PS (off)(p), ROW_SCALAR, sum
+#define FMA_GROUP(G)               G(FMA_FROM, ROW_AT); I_ADD(PANEL_STEP, ROW_AT)
+#define FMA_TWO_GROUPS(one, other) FMA_GROUP(one); FMA_GROUP(other)
 
 #include "row_groups.h"

@@ -1,20 +1,22 @@
-// The steps of row.h where a group is several registers, and 64 columns fill
-// them. The later halves take the groups that 16 or 32 columns leave free.
+// The parts of row.h for AVX2 and NEON, where each group of b is a panel of its own and four groups
+// fill the registers. The second chain of split-k takes the registers of the groups that are not in use.
+//
+// Needs: FMA_GROUP and FMA_TWO_GROUPS from row_avx2.h or row_neon.h.
+// Defines: PANEL_STEP, what row.h needs, and through it the row kernels.
 
-#define ROW_WIDTHS 4
-#define LOAD_STRIDES BYTES(rowArgs_bGroup, GROUP)
+#define PANEL_STEP  G11 // bytes between panels
+#define LOAD_PANELS BYTES(rowArgs_bPanel, PANEL_STEP)
 
-#define TAKE1 TAKE_GROUP(GROUP0)
-#define TAKE2 TAKE_PAIR(GROUP0, GROUP1)
-#define TAKE3 TAKE2; TAKE_GROUP(GROUP2)
-#define TAKE4 TAKE2; TAKE_PAIR(GROUP2, GROUP3)
+#define FMA_GROUPS1 FMA_GROUP(GROUP0)
+#define FMA_GROUPS2 FMA_TWO_GROUPS(GROUP0, GROUP1)
+#define FMA_GROUPS3 FMA_GROUPS2; FMA_GROUP(GROUP2)
+#define FMA_GROUPS4 FMA_GROUPS2; FMA_TWO_GROUPS(GROUP2, GROUP3)
 
-#define LATE1(p) I_MOVE(p, ROW_AT); TAKE_GROUP(GROUP1)
-#define LATE2(p) I_MOVE(p, ROW_AT); TAKE_PAIR(GROUP2, GROUP3)
-
-#define HALVES1 HALVES(TAKE1, LATE1, GROUP1(ROW_CLEAR, _), FOLD_GROUPS_TO_1(V_ADD))
-#define HALVES2 HALVES(TAKE2, LATE2, GROUP2(ROW_CLEAR, _); GROUP3(ROW_CLEAR, _), FOLD_GROUPS_TO_2(V_ADD))
-#define HALVES3 NOP
-#define HALVES4 NOP
+#define SPLIT_SUMS1(M) GROUP1(M, _)
+#define SPLIT_SUMS2(M) GROUP2(M, _); GROUP3(M, _)
+#define SPLIT_FMA1     FMA_GROUP(GROUP1)
+#define SPLIT_FMA2     FMA_TWO_GROUPS(GROUP2, GROUP3)
+#define SPLIT_JOIN1    FOLD_GROUPS_TO_1(V_ADD)
+#define SPLIT_JOIN2    FOLD_GROUPS_TO_2(V_ADD)
 
 #include "row.h"

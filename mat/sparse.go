@@ -3,6 +3,7 @@ package mat
 import (
 	"math/bits"
 	"sync"
+	"unsafe"
 
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
@@ -26,7 +27,7 @@ func (p *product) worthSkipping() bool {
 	// Runs of one word lie along a diagonal, since the edges of an image are emptier than its middle.
 	var words [8]uint64
 	runs, run := min(lines, len(words)), min(length, 64)
-	nonzeros(&nonzerosArgs{&words[0], &p.a[0], runs, run, max(lines/len(words), 1)*stride + (length-run)/len(words)})
+	nonzeros(&words[0], &p.a[0], runs, run, max(lines/len(words), 1)*stride+(length-run)/len(words))
 	nonzero := 0
 	for _, word := range words[:runs] {
 		nonzero += bits.OnesCount64(word)
@@ -79,7 +80,7 @@ func (p *product) runSparse() {
 			q.a, q.aRow = rows, aRow
 		}
 		for l, at := 0, 0; l < p.depth; l, at = l+depth, at+q.rows*wordsFor(depth) {
-			nonzeros(&nonzerosArgs{&block.words[at], &q.a[l], q.rows, min(depth, p.depth-l), q.aRow})
+			nonzeros(&block.words[at], &q.a[l], q.rows, min(depth, p.depth-l), q.aRow)
 		}
 		for j := 0; j < cols; j += width {
 			q.sweepRows(j, min(width, cols-j), &block)
@@ -92,37 +93,49 @@ func (p *product) runSparse() {
 	}
 }
 
+// eachRowArgs has the kernel eachRow call a sparse row kernel on several rows.
+type eachRowArgs struct {
+	rowArgs              // first, so that it has the same address
+	kernel               isa.Kernel
+	rows, cols           int
+	cRow, xRow, startRow int
+	ahead                int // how far past each row of x to prefetch
+	//lint:ignore U1000 the kernel keeps its place here
+	c, x uintptr
+}
+
 // sweepRows takes all rows through cols columns from j on.
 func (p *product) sweepRows(j, cols int, s *sparseBlock) {
 	width, words := padded(cols), 0
-	first, firstRow := zeros[:], 0
-	switch p.start {
-	case startBias:
-		first = s.sums[(p.rows-1)*width:] // padded, and the last row to be overwritten
-		copy(first, p.bias[j:j+cols])
-	case startDst:
-		first, firstRow = s.sums, width
+	start, startRow := zeros[:], 0
+	if p.start == startDst {
+		start, startRow = s.sums, width
 		copyPanels(&copyArgs{s.sums, p.c[j:], p.rows, cols, width, p.cRow, panelWidth()})
 	}
+	var bias [maxSweep]float32 // the kernel reads whole groups
 	for l := 0; l < p.depth; l += s.depth {
-		var r rowArgs
+		var r eachRowArgs
 		switch steps := min(s.depth, p.depth-l); {
 		case p.packed:
-			r = sweepOfPanels(p.b[j*p.depth:], p.depth, width, l, steps)
+			r.rowArgs = rowOfPanels(p.b[j*p.depth:], p.depth, width, l, steps)
 		case p.bCol == 1 && p.bStep == width && cols == width:
-			r.b, r.far = &p.b[l*width+j], &p.b[l*width+j+min(rowWidth, width-1)]
-			r.depth, r.bStep, r.bGroup, r.farStep = steps, width, group, width
+			r.b, r.b2 = &p.b[l*width+j], &p.b[l*width+j+min(rowWidth, width-1)]
+			r.depth, r.bStep, r.bPanel, r.b2Step = steps, width, group, width
 		default:
 			pack(s.b, p.b[l*p.bStep+j*p.bCol:], steps, cols, p.bStep, p.bCol)
-			r = sweepOfPanels(s.b, steps, width, 0, steps)
+			r.rowArgs = rowOfPanels(s.b, steps, width, 0, steps)
 		}
-		r.walk, r.more, r.ahead = walkNonzero, p.rows-1, p.rows*p.aRow
-		r.a, r.aRow, r.first, r.firstRow = &p.a[l], p.aRow, &first[0], firstRow
-		r.c, r.cRow, r.cols = &s.sums[0], width, width
+		r.kernel, r.rows, r.ahead = kernels[isa.Active].sparseRow[width/group-1], p.rows, p.rows*p.aRow
+		r.xRow, r.start, r.startRow, r.cRow, r.cols = p.aRow, &start[0], startRow, width, width
+		dst := &s.sums[0]
 		if l+s.depth >= p.depth {
-			r.c, r.cRow, r.cols, r.relu = &p.c[j], p.cRow, cols, p.relu
+			dst, r.cRow, r.cols, r.relu = &p.c[j], p.cRow, cols, p.relu
+			if p.bias != nil {
+				copy(bias[:], p.bias[j:j+cols])
+				r.bias = &bias[0]
+			}
 		}
-		row(&r, r.c, r.a, &s.words[words], r.cols)
-		first, firstRow, words = s.sums, width, words+p.rows*wordsFor(s.depth)
+		isa.Call(kernels[isa.Active].eachRow, unsafe.Pointer(&r), dst, &p.a[l], (*float32)(unsafe.Pointer(&s.words[words])), 0)
+		start, startRow, words = s.sums, width, words+p.rows*wordsFor(s.depth)
 	}
 }

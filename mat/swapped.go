@@ -11,7 +11,7 @@ func (p *product) worthSwapping() bool {
 	// Roughly, a cycle takes two vector FMAs, or moves one value to its transposed place.
 	lanes, rows, depth := isa.Active.Lanes(), min(p.rows, maxBlockCols), min(p.depth, rowDepth)
 	moves := p.cols
-	if p.cRow == p.cols && p.start == startZero {
+	if p.cRow == p.cols && p.start == startZero && p.bias == nil {
 		moves = 2 // for each row: nothing comes in, and the transpose kernel writes it out
 	}
 	direct := rows * ((p.cols + lanes - 1) &^ (lanes - 1)) * depth
@@ -31,15 +31,20 @@ func (p *product) runSwapped() {
 		q.c, q.a, q.b = sums, p.b, p.a[i:]
 		q.rows, q.cols, q.depth = p.cols, min(maxBlockCols, p.rows-i), p.depth
 		q.cRow, q.aRow, q.aStep, q.bStep, q.bCol = stride, p.bCol, p.bStep, p.aStep, 1
-		q.start, q.beta, q.relu = p.start, p.beta, p.relu
-		switch p.start {
-		case startBias:
-			q.start = startDst
-			transposeGo(&copyArgs{dst: sums, src: p.bias, rows: q.cols, cols: p.cols, dstRow: stride})
-		case startDst, startScaled:
+		q.start, q.beta = p.start, p.beta
+		if p.bias == nil {
+			q.relu = p.relu
+		}
+		if p.start != startZero {
 			transposeGo(&copyArgs{dst: sums, src: p.c[i*p.cRow:], rows: q.cols, cols: p.cols, dstRow: stride, srcRow: p.cRow})
 		}
 		q.runBlocks()
+		for j, bias := range p.bias[:min(len(p.bias), p.cols)] {
+			row := sums[j*stride:][:q.cols]
+			for at, sum := range row {
+				row[at] = rectify(sum+bias, p.relu)
+			}
+		}
 		// With no gaps in dst, the kernel may write too much of a row, since the next covers it.
 		done := 0
 		if p.cols < pieceRows() && p.cRow == p.cols && q.cols > 2*pieceRows() {

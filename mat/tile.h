@@ -59,7 +59,7 @@
 #define LAST_SAVE(v, row, p) SAVE(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
 #define LAST_JOIN(v, row, p)  JOIN(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
 #define CLEAR(v, row, s)    V_ZERO(row(v))
-#define COPY(v, row, s)     V_MOVE(BVEC(v), row(v))
+#define BIAS(v, row, s)     V_ADD(BVEC(v), row(v), row(v))
 #define SCALE(v, row, s)    V_MUL(s, row(v), row(v))
 #define RECTIFY(v, row, s)  V_MAX(row(v), s, row(v))
 #define PRODUCT(v, row, s)  V_FMA_SCALAR(s, BVEC(v), row(v))
@@ -67,7 +67,7 @@
 #define SQUARE(v, row, s)   V_FMA(DIFF(v), DIFF(v), row(v))
 
 #define CLEAR_ROW(VECS, row, a, s)    VECS(CLEAR, CLEAR, row, _)
-#define COPY_ROW(VECS, row, a, s)     VECS(COPY, COPY, row, _)
+#define BIAS_ROW(VECS, row, a, s)     VECS(BIAS, BIAS, row, _)
 #define SCALE_ROW(VECS, row, a, s)    VECS(SCALE, SCALE, row, FACTOR0)
 #define RECTIFY_ROW(VECS, row, a, s)  VECS(RECTIFY, RECTIFY, row, FACTOR0)
 #define GET_ROW(VECS, row, a, s)      VECS(GET, GET, row, CTILE); I_ADD(STRIDE, CTILE)
@@ -101,13 +101,7 @@ TEXT name<>(SB), NOSPLIT, $0 \
 again: \
 	I_MOVE(tileArgs_start(ARGS), FLAG) \
 	IF_GE(FLAG, $const_startDst, load) \
-	VECS(CLEAR, CLEAR, BVEC, _) \
-	IF_EQ(FLAG, $const_startZero, spread) \
-	I_MOVE(tileArgs_bias(ARGS), AT) \
-	IF_NE(TAIL, $0, biasTail) \
-	VECS(GET, GET, BVEC, AT) \
-spread: \
-	ROWS(COPY_ROW, VECS) \
+	ROWS(CLEAR_ROW, VECS) \
 started: \
 	I_MOVE(ATILE, A); I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_ADD(FLAG, ATILE) \
 	I_MOVE(tileArgs_term(ARGS), B) \
@@ -120,6 +114,13 @@ products: \
 	I_MOVE(tileArgs_later(ARGS), DEPTH) \
 	IF_NE(DEPTH, $0, halfDone) \
 summed: \
+	I_MOVE(tileArgs_bias(ARGS), AT) \
+	IF_EQ(AT, $0, activate) \
+	IF_NE(TAIL, $0, biasTail) \
+	VECS(GET, GET, BVEC, AT) \
+addBias: \
+	ROWS(BIAS_ROW, VECS) \
+activate: \
 	I_MOVE(tileArgs_relu(ARGS), FLAG) \
 	IF_EQ(FLAG, $0, store) \
 	V_ZERO(FACTOR0) \
@@ -134,7 +135,7 @@ storeTails: \
 	NEXT_TILE(height) \
 biasTail: \
 	VECS(GET, GET_TAIL, BVEC, AT) \
-	JMP spread \
+	JMP addBias \
 load: \
 	I_MOVE(CTILE, AT) \
 	BYTES(tileArgs_cRow, STRIDE) \
@@ -205,8 +206,8 @@ nextPanel:
 	I_MOVE(tileArgs_a(ARGS), ATILE)
 	ADVANCE_ARG(tileArgs_c, tileArgs_cols, CTILE, SHAPE)
 	ADVANCE_ARG(tileArgs_b, tileArgs_bPanel, REST, SHAPE)
-	I_MOVE(tileArgs_start(ARGS), REST)
-	IF_NE(REST, $const_startBias, allRows)
+	I_MOVE(tileArgs_bias(ARGS), REST)
+	IF_EQ(REST, $0, allRows)
 	ADVANCE_ARG(tileArgs_bias, tileArgs_cols, REST, SHAPE)
 allRows:
 	I_MOVE(tileArgs_allRows(ARGS), REST)

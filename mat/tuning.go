@@ -22,6 +22,8 @@ const (
 	// With up to streamRows rows, a b that is not packed is read streamDepth rows
 	// at a time: few enough for the hardware to prefetch each as a stream.
 	streamRows, streamDepth = 4, 16
+	// dotsCols is the most columns in a tile of the dots kernels.
+	dotsCols = 4
 	// pieceCols is the fewest columns that the transpose kernel takes.
 	pieceCols = 4
 	// sparseRows rows pass each block of b that the row kernel has brought into L1.
@@ -102,6 +104,15 @@ func dotsHeight(cols int) int {
 		return 2
 	}
 	return 4
+}
+
+// narrowRows returns the rows of a in a block of a narrow product. They stay in L1 if more than one
+// tile of columns must read them, and otherwise only bound the length of a call.
+func narrowRows(cols, depth int) int {
+	if cols > dotsCols {
+		return max(level1/2/depth&^3, 4)
+	}
+	return narrowSpan / padded(depth) * group
 }
 
 // blockDepth returns how much of a sum is taken between a load and a store of

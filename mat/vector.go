@@ -10,27 +10,25 @@ import (
 // Dot returns Σ a[i]·b[i].
 //
 // For n terms, its error is at most (min(n, 16384)/4+8)·2⁻²⁴ times the sum of their magnitudes.
-func Dot(a, b []float32) (sum float32) {
+func Dot(a, b []float32) float32 {
 	switch {
 	case len(a) != len(b) || len(a) > isa.Span:
 		return sumSpans(a, b, termProduct)
 	case isa.Active == isa.Go:
 		return dotGo(a, b)
 	}
-	isa.Call(kernels[isa.Active].dot, nil, &sum, unsafe.SliceData(a), unsafe.SliceData(b), len(a))
-	return sum
+	return isa.Reduce(kernels[isa.Active].dot, unsafe.SliceData(a), unsafe.SliceData(b), len(a))
 }
 
 // SquaredDistance returns Σ (a[i]-b[i])². Its error is bounded as Dot's is.
-func SquaredDistance(a, b []float32) (sum float32) {
+func SquaredDistance(a, b []float32) float32 {
 	switch {
 	case len(a) != len(b) || len(a) > isa.Span:
 		return sumSpans(a, b, termSquare)
 	case isa.Active == isa.Go:
 		return distanceGo(a, b)
 	}
-	isa.Call(kernels[isa.Active].distance, nil, &sum, unsafe.SliceData(a), unsafe.SliceData(b), len(a))
-	return sum
+	return isa.Reduce(kernels[isa.Active].distance, unsafe.SliceData(a), unsafe.SliceData(b), len(a))
 }
 
 // sumSpans adds up long vectors in float64, a span at a time.

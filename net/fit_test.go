@@ -30,7 +30,7 @@ func smallTrainer(c Config) (*Model, *Trainer) {
 
 func TestRecordedTraining(t *testing.T) {
 	x, y := labelled(90, 6, 2)
-	isatest.Recorded(t, 0x3405dc840c02f50a, func() (all []float32) {
+	isatest.Recorded(t, 0x3c4e3c9bdf3623af, func() (all []float32) {
 		for i, hidden := range everyActivation {
 			last := []Layer{Dense(1, Linear), Dense(1, Sigmoid), Dense(2, Softmax)}[i%3]
 			model := must(Sequential(6, Dense(33, hidden), Dropout(0.2), last))

@@ -86,7 +86,7 @@ func TestRecordedPredictions(t *testing.T) {
 		all = append(all, checkChain(t, chain, 101)...)
 	}
 	if all != nil {
-		isatest.Recorded(t, 0x1135978819488056, func() []float32 { return all })
+		isatest.Recorded(t, 0x3e4e9d3fe8345520, func() []float32 { return all })
 	}
 }
 

@@ -12,6 +12,9 @@ type Kernel uintptr
 // SpillBytes is the size of the aligned stack space that a kernel gets in the register SPILL.
 const SpillBytes = 4096
 
+// StackFloats is the size of the aligned scratch that Run provides when it is given none.
+const StackFloats = 1024
+
 // Step is a call of a kernel whose arguments were worked out beforehand. Several goroutines may
 // run one Step at once, so the kernel must not write to Args.
 type Step struct {

@@ -5,6 +5,7 @@
 #include "call.h"
 
 // Both frames hold 64 bytes for Run's own use, and then the spill with room to align it.
+// The stack scratch of Run follows the spill.
 #define SET_SPILL LEAQ 127(SP), SPILL; ANDQ $-64, SPILL
 
 TEXT ·Call(SB), 0, $4224-48
@@ -28,11 +29,14 @@ TEXT ·Call(SB), 0, $4224-48
 	MOVQ (SP)(d*8), d \
 	ADDQ (operand+Operand_Offset)(G6), d
 
-TEXT ·Run(SB), 0, $4224-48
+TEXT ·Run(SB), 0, $8320-48
 	MOVQ   output+24(FP), P0
 	MOVQ   input+32(FP), P1
 	MOVQ   scratch+40(FP), P2
 	SET_SPILL
+	LEAQ   const_SpillBytes(SPILL), G6
+	TESTQ  P2, P2
+	CMOVQEQ G6, P2
 	MOVQ   $0, BASE(const_Absolute)
 	MOVQ   P0, BASE(const_Output)
 	MOVQ   P1, BASE(const_Input)
@@ -59,3 +63,10 @@ step:
 	JCS  step
 	VZEROUPPER
 	RET
+
+TEXT ·Reduce(SB), NOSPLIT, $0-36
+	MOVQ kernel+0(FP), G6
+	MOVQ x+8(FP), P0
+	MOVQ y+16(FP), P1
+	MOVQ n+24(FP), LEFT
+	JMP  G6

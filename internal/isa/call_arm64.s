@@ -5,6 +5,7 @@
 #include "call.h"
 
 // Both frames hold the link register and 56 bytes for Run's own use, and then the spill with room to align it.
+// The stack scratch of Run follows the spill.
 #define SET_SPILL ADD $127, RSP, SPILL; AND $-64, SPILL
 
 TEXT ·Call(SB), 0, $4224-48
@@ -28,11 +29,14 @@ TEXT ·Call(SB), 0, $4224-48
 	MOVD (BASES)(d<<3), d \
 	ADD  G6, d
 
-TEXT ·Run(SB), 0, $4224-48
+TEXT ·Run(SB), 0, $8320-48
 	MOVD output+24(FP), P0
 	MOVD input+32(FP), P1
 	MOVD scratch+40(FP), P2
 	SET_SPILL
+	ADD  $const_SpillBytes, SPILL, G6
+	CMP  $0, P2
+	CSEL EQ, G6, P2, P2
 	ADD  $8, RSP, BASES
 	MOVD ZR, BASE(const_Absolute)
 	MOVD P0, BASE(const_Output)
@@ -56,3 +60,10 @@ step:
 	CMP  LIST_END, CURRENT
 	BLO  step
 	RET
+
+TEXT ·Reduce(SB), NOSPLIT, $0-36
+	MOVD kernel+0(FP), G6
+	MOVD x+8(FP), P0
+	MOVD y+16(FP), P1
+	MOVD n+24(FP), LEFT
+	JMP  (G6)
