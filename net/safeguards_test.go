@@ -211,3 +211,11 @@ func TestNoFalseDivergence(t *testing.T) {
 		}
 	})
 }
+
+func TestTrainingLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds a large model")
+	}
+	_, err := must(Sequential(1<<12, Dense(MaxParameters>>12, Linear))).Compile(Config{})
+	wantError(t, err, "the limit for training")
+}

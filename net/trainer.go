@@ -63,6 +63,15 @@ func (m *Model) Compile(c Config) (*Trainer, error) {
 	if !slices.ContainsFunc(p.ops, func(o op) bool { return o.dense != nil }) {
 		return nil, errors.New("net: the model has no dense layer to train")
 	}
+	var parameters int64
+	for _, o := range p.ops {
+		if o.dense != nil {
+			parameters += int64(o.inputs+1) * int64(o.outputs)
+		}
+	}
+	if err := checkParameters(parameters); err != nil {
+		return nil, err
+	}
 	if c.Optimizer == nil {
 		c.Optimizer = Adam{}
 	}

@@ -52,7 +52,7 @@ func (k *clustering) run(ctx context.Context, c console, files []string) error {
 		return usageError("a k-means model cannot be saved as ONNX; choose another name")
 	}
 	if k.output != "" {
-		if err := checkOutput(k.output); err != nil {
+		if err := checkOutput(k.output, c.out, c.log); err != nil {
 			return err
 		}
 	}
@@ -95,7 +95,7 @@ func (k *clustering) save(result *cluster.Result) error {
 	if k.output == "" {
 		return nil
 	}
-	return result.Model.SaveFile(k.output)
+	return uninterrupted(k.output, result.Model.SaveFile)
 }
 
 func (k *clustering) fit(ctx context.Context, c console, table *dataset.Table, clusters int) (*cluster.Result, error) {

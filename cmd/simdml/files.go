@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/simdml/simdml/dataset"
-	"github.com/simdml/simdml/internal/modelfile"
 )
 
 // stat describes the file behind a reader or writer, or is nil if there is none.
@@ -88,31 +87,4 @@ var errOneInput = usageError("only one file can come from standard input")
 
 func hasExtension(path, extension string) bool {
 	return strings.EqualFold(filepath.Ext(path), extension)
-}
-
-// checkOutput finds out, before the work starts, whether a model can be saved at
-// path. Only a model may be replaced, so a slip of the hand costs no data.
-func checkOutput(path string) error {
-	if path == "" || path == "-" || hasExtension(path, ".csv") {
-		return usageError(fmt.Sprintf("the output is a model, so it needs a file name such as my.model, not %q", path))
-	}
-	info, _ := os.Stat(path)
-	if info != nil && info.Mode()&fs.ModeNamedPipe != 0 {
-		return nil // a trial would end its reader's input
-	}
-	if isRegular(info) && info.Size() > 0 {
-		f, err := os.OpenFile(path, os.O_RDWR, 0)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		if _, err := modelfile.Identify(f); err != nil {
-			return fmt.Errorf("%s exists and is not a model, so it is left alone; choose another output", path)
-		}
-	}
-	errTrial := errors.New("only a trial")
-	if err := modelfile.Save(path, func(io.Writer) error { return errTrial }); !errors.Is(err, errTrial) {
-		return err
-	}
-	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 )
 
@@ -68,6 +69,9 @@ func run(ctx context.Context, args []string, c console) int {
 	c.progress.clear()
 	if err = cmp.Or(err, out.err); err == nil {
 		return 0
+	}
+	if errors.Is(err, syscall.EPIPE) && errors.Is(err, out.err) {
+		return 128 + int(sigPipe) // silently, like any command whose reader has had enough
 	}
 	fmt.Fprintln(c.log, "simdml:", packagePrefix.ReplaceAllString(err.Error(), "$1"))
 	if errors.Is(err, errInterrupted) {

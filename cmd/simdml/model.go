@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -70,7 +69,7 @@ func loadModel(in io.Reader, path string, options []onnx.Option) (*model, error)
 	case kind == modelfile.Network:
 		network, err = net.Load(whole)
 	default:
-		var folder fs.FS = os.DirFS(filepath.Dir(path)) // it may hold the weights
+		var folder fs.FS = modelFolder(path)
 		if path == "-" || !isRegular(stat(in)) {
 			data, err := io.ReadAll(whole)
 			if err != nil {
@@ -158,7 +157,7 @@ func networkModel(network *net.Model, kind modelfile.Kind) (*model, error) {
 
 func saveNetwork(path string, network *net.Model) error {
 	if hasExtension(path, ".onnx") {
-		return onnx.SaveFile(path, network)
+		return uninterrupted(path, func(path string) error { return onnx.SaveFile(path, network) })
 	}
-	return network.SaveFile(path)
+	return uninterrupted(path, network.SaveFile)
 }

@@ -137,6 +137,9 @@ func (b *batch) answer(m *model, classes []string, before int64) error {
 
 // appendNumber writes the fewest digits that read back as v.
 func appendNumber(text []byte, v float32) []byte {
+	if v == 0 {
+		return append(text, '0') // also for -0
+	}
 	format := byte('g')
 	if size := math.Abs(float64(v)); size >= 1 && size < 1e9 {
 		format = 'f'

@@ -11,7 +11,6 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/simdml/simdml/dataset"
@@ -32,9 +31,6 @@ type training struct {
 
 // unset marks a setting that is left to settleDefaults.
 const unset = -1
-
-// maxParameters keeps a mistyped --hidden from using up the memory.
-const maxParameters = min(1<<28, math.MaxInt/128)
 
 func trainCommand(flags *flag.FlagSet) action {
 	t := &training{data: dataFlags(flags), workers: workersFlag(flags), hidden: []int{128, 64}, activation: net.SiLU,
@@ -85,7 +81,7 @@ func (t *training) run(ctx context.Context, c console, files []string) error {
 	case t.labels == "-" && files[0] == "-":
 		return errOneInput
 	}
-	if err := checkOutput(t.output); err != nil {
+	if err := checkOutput(t.output, c.out, c.log); err != nil {
 		return err
 	}
 	table, err := t.readData(c, files[0])
@@ -97,18 +93,26 @@ func (t *training) run(ctx context.Context, c console, files []string) error {
 	if err != nil {
 		return err
 	}
+	ctx, stop := signal.NotifyContext(ctx, stopSignals()...)
+	defer stop()
 	fmt.Fprintln(c.out, describeTask(table))
 
 	start := time.Now()
 	history, stopped := t.train(ctx, c, model, table)
 	if history.Kept == 0 {
-		return fmt.Errorf("%w; no epoch had ended, so nothing was saved", stopped)
+		return fmt.Errorf("%w; no epoch had ended well, so nothing was saved", stopped)
 	}
 	elapsed, held := time.Since(start), history.HeldOut
-	fmt.Fprintf(c.out, "network %s, on %s with %d more held out\n", widths, count(table.X.Rows-len(held), "row"), len(held))
-	if err := saveNetwork(t.output, model); err != nil {
+	if isSpecial(t.output) {
+		stop()
+	}
+	if err := saveNetwork(t.output, model); err == errInterrupted {
+		stopped = err
+	} else if err != nil {
 		return err
 	}
+	stop()
+	fmt.Fprintf(c.out, "network %s, on %s with %d more held out\n", widths, count(table.X.Rows-len(held), "row"), len(held))
 	fmt.Fprintf(c.out, "%s in %s; saved epoch %d as %s\n\n", count(len(history.Epochs), "epoch"), short(elapsed), history.Kept, t.output)
 	part, scored := "held-out", held
 	if len(held) == 0 {
@@ -201,8 +205,8 @@ func (t *training) newModel(table *dataset.Table) (*net.Model, string, error) {
 		layers, parameters = append(layers, net.Dense(units, activation)), parameters+int64(width+1)*int64(units)
 		width, widths = units, fmt.Sprint(widths, "-", units)
 	}
-	if parameters > maxParameters {
-		return nil, "", usageError(fmt.Sprintf("a %s network has more than the limit of %d parameters; lower --hidden", widths, maxParameters))
+	if parameters > net.MaxParameters {
+		return nil, "", usageError(fmt.Sprintf("a %s network has more than the limit of %d parameters; lower --hidden", widths, net.MaxParameters))
 	}
 	model, err := net.Sequential(table.X.Cols, layers...)
 	if err != nil {
@@ -231,8 +235,6 @@ func (t *training) train(ctx context.Context, c console, model *net.Model, table
 	if err != nil {
 		return net.History{}, err
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	defer c.progress.clear()
 	history, err := trainer.Fit(ctx, table.X, table.Y, t.fit)
 	if errors.Is(err, context.Canceled) {

@@ -25,7 +25,7 @@ func Load[Model any](path string, read func(io.Reader) (Model, error)) (model Mo
 }
 
 // Save replaces the file at path with what write writes, or leaves it as it
-// was. It follows a symbolic link and keeps the old file's permissions.
+// was. It follows a symbolic link and keeps the old file's owner and permissions.
 func Save(path string, write func(io.Writer) error) error {
 	err := replace(path, write)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
@@ -45,7 +45,7 @@ func replace(path string, write func(io.Writer) error) error {
 	case err != nil:
 		return err
 	case old.Mode().IsRegular():
-		permissions = old.Mode().Perm()
+		permissions = 0o600 // until it has the old file's group
 	default: // a pipe or a device must not be renamed over
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
@@ -60,7 +60,11 @@ func replace(path string, write func(io.Writer) error) error {
 	}
 	defer os.Remove(f.Name())
 	if old != nil {
-		_ = f.Chmod(permissions) // undoes the umask; some file systems have no permissions
+		if err := keepOwner(f, old); err != nil {
+			f.Close()
+			return err
+		}
+		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
 	}
 	if err := cmp.Or(write(f), f.Sync(), f.Close()); err != nil {
 		return err
