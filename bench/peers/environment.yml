@@ -7,6 +7,8 @@ dependencies:
   - openblas
   - onednn=*=omp*
   - onnxruntime-cpp
+  - onnxruntime # for its quantiser
+  - onnx
   - scikit-learn
   - faiss-cpu
   - pytorch-cpu

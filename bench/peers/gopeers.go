@@ -24,7 +24,7 @@ var errTransposed = errors.New("has no transposed form")
 
 // operands returns a, b and a new matrix for the result of a Mul or SquaredDistances workload.
 func (w *work) operands() (dst, a, b mat.Matrix) {
-	return mat.New(w.int("m"), w.int("n")), w.inputs[0], w.inputs[1]
+	return w.shifted(mat.New(w.int("m"), w.int("n"))), w.inputs[0], w.inputs[1]
 }
 
 func loadNaive(w *work) (trial, error) {

@@ -27,6 +27,7 @@ import (
 )
 
 var (
+	groupList   = flag.String("group", "", "take only these `groups` of the table, such as int8,graphs")
 	runPattern  = flag.String("run", "", "take only the workloads whose names match this `regexp`")
 	peerList    = flag.String("peers", "", "time only simdml and these `peers`, such as vek,peak; go is every Go library, none is simdml alone")
 	list        = flag.Bool("list", false, "print the workloads' names and time nothing")
@@ -37,6 +38,8 @@ var (
 	seed        = flag.Uint64("seed", 1, "seed for -random")
 	rank        = flag.Bool("rank", false, "print the workloads furthest from their targets first")
 	resultsFile = flag.String("o", "", "gather results in this `file`, in Go benchmark format; new figures replace old ones")
+	reuse       = flag.Bool("reuse", false, "do not time a library again where the file given by -o has its figure")
+	resume      = flag.Bool("resume", false, "skip the workloads for which that file has simdml's figure")
 	reportOnly  = flag.Bool("report", false, "time nothing, and print the table from the file given by -o")
 	chartFile   = flag.String("chart", "", "draw the chart to this PNG `file`")
 
@@ -44,6 +47,7 @@ var (
 	environments = flag.String("env", cmp.Or(os.Getenv("SIMDML_PEERS"), os.Getenv("CONDA_PREFIX")),
 		"conda environments that hold the native peers, as a `list` like PATH; by default $SIMDML_PEERS, or the active one")
 	fashionDir = flag.String("fashion", "/usr/share/datasets/fashion-mnist", "`folder` of Fashion-MNIST's .gz files")
+	corpusDir  = flag.String("corpus", os.Getenv("SIMDML_CORPUS"), "`folder` that holds onnx-graphs/ and data/; by default $SIMDML_CORPUS")
 	keepMKL    = flag.Bool("mkl", false, "leave the Python peers on the BLAS they link, not on OpenBLAS")
 )
 
@@ -108,6 +112,14 @@ func chosenWorkloads(gathered results) (names []string, err error) {
 			}
 			return err
 		})
+	case *groupList != "":
+		for group := range strings.SplitSeq(*groupList, ",") {
+			members, _ := listed(mat.ISA(), group)
+			if members == nil {
+				return nil, fmt.Errorf("no group is called %q; README.md lists them", group)
+			}
+			names = append(names, members...)
+		}
 	default:
 		names, _ = listed(mat.ISA())
 		for _, r := range gathered {
@@ -147,8 +159,10 @@ func timeAll(names []string, all *results) (timed []string, err error) {
 	if err := applySettings(); err != nil {
 		return nil, err
 	}
-	if *onnxDir, err = filepath.Abs(*onnxDir); err != nil {
-		return nil, err
+	for _, dir := range []*string{onnxDir, corpusDir} { // the native peers run in another folder
+		if *dir, err = filepath.Abs(*dir); err != nil {
+			return nil, err
+		}
 	}
 	if scratch, err = os.MkdirTemp("", "simdml-peers"); err != nil {
 		return nil, err
@@ -172,12 +186,18 @@ func timeAll(names []string, all *results) (timed []string, err error) {
 	versions["go"] = runtime.Version()
 	started := time.Now().UTC().Format(time.RFC3339Nano)
 	for _, name := range names {
+		if *resume && all.has(name, mat.ISA(), "simdml") {
+			timed = append(timed, name)
+			continue
+		}
 		w, workErr := newWork(name)
 		if workErr != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", name, workErr))
 			continue
 		}
-		entrants := slices.DeleteFunc(slices.Clone(chosen), func(p peer) bool { return !p.takesPart(w, mat.ISA()) })
+		entrants := slices.DeleteFunc(slices.Clone(chosen), func(p peer) bool {
+			return !p.takesPart(w, mat.ISA()) || *reuse && p.among("best") && all.has(name, mat.ISA(), p.name)
+		})
 		for _, r := range measure(w, entrants, result{workload: name, isa: mat.ISA(), started: started, flops: w.flops}) {
 			all.put(r)
 		}
@@ -190,27 +210,4 @@ func timeAll(names []string, all *results) (timed []string, err error) {
 		}
 	}
 	return timed, err
-}
-
-// applySettings puts peerSettings in the environment. Go peers read theirs
-// before main, so if any has changed the program starts again.
-func applySettings() error {
-	changed := false
-	for key, value := range peerSettings(mat.ISA()) {
-		if os.Getenv(key) != value {
-			changed = true
-			os.Setenv(key, value)
-		}
-		if value == "" {
-			os.Unsetenv(key)
-		}
-	}
-	if !changed {
-		return nil
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	return syscall.Exec(self, os.Args, os.Environ())
 }

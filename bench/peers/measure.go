@@ -22,13 +22,13 @@ type runner struct {
 }
 
 // measure times the entrants on w, a round of each in turn, and checks every
-// answer against the first one. A peer that fails gets a note for a figure.
+// answer against the exact one, or else the first.
+// A peer that fails gets a note for a figure.
 func measure(w *work, entrants []peer, label result) []*result {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(w.int("workers"))) // vek and gonum start goroutines
 	var results []*result
 	var runners []*runner
-	var reference []float32
-	var referee string
+	reference, referee := w.exact, "float32"
 	for _, p := range entrants {
 		t, err := p.load(w)
 		if t.close != nil {
@@ -44,6 +44,7 @@ func measure(w *work, entrants []peer, label result) []*result {
 		if err == nil {
 			answer, err = r.warmUp()
 		}
+		r.quality = w.quality(answer)
 		switch {
 		case err != nil:
 			r.note, r.samples = err.Error(), nil

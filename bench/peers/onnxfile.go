@@ -15,17 +15,24 @@ var onnxOps = map[string]string{
 	"gelu": "Gelu", "softplus": "Softplus", "softmax": "Softmax",
 }
 
-// withONNXFile gives a peer the network of a Predict workload as a file. It is
-// written here and not by simdml, so that the answers are independent.
-func withONNXFile(load func(*work) (trial, error)) func(*work) (trial, error) {
-	return func(w *work) (trial, error) {
-		if w.kind == "Predict" {
+// loadONNXRuntime returns the loader of ONNX Runtime on the workload's model,
+// once the named function of native/peers.py has rewritten the file.
+func loadONNXRuntime(rewrite string) func(*work) (trial, error) {
+	return func(original *work) (trial, error) {
+		w := *original
+		if w.layers != nil { // the file is written here and not by simdml, so that the answers are independent
 			w.onnxFile = filepath.Join(scratch, "model.onnx")
-			if err := os.WriteFile(w.onnxFile, onnxModel(w), 0o600); err != nil {
+			if err := os.WriteFile(w.onnxFile, onnxModel(&w), 0o600); err != nil {
 				return trial{}, err
 			}
 		}
-		return load(w)
+		if w.kind != "Predict" { // whose file is right as it is
+			if _, err := python(rewrite, "onnxruntime")(&w); err != nil {
+				return trial{}, err
+			}
+			w.onnxFile = filepath.Join(scratch, "rewritten.onnx")
+		}
+		return onnxRuntime(&w)
 	}
 }
 
@@ -63,9 +70,9 @@ func onnxModel(w *work) []byte {
 	}
 
 	x := "x"
-	for _, l := range w.layers() {
+	for _, l := range w.layers {
 		units := number(1, l.weights.Cols)
-		x = node("Gemm", x, tensor(l.weights.Data, number(1, l.weights.Rows), units), tensor(l.bias, units))
+		x = node("Gemm", x, tensor(l.weights.Data, number(1, l.weights.Rows), units), tensor(l.bias.Data, units))
 		switch l.activation {
 		case "linear":
 		case "silu":

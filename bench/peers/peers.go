@@ -18,7 +18,7 @@ type class int
 
 const (
 	own       class = iota // simdml
-	yardstick              // no library: simdml on one worker, a plain loop, or a limit of the CPU
+	yardstick              // no library: simdml in another setting, a plain loop, or a limit of the CPU
 	goLibrary
 	nativeLibrary
 )
@@ -31,11 +31,25 @@ type trial struct {
 	caveat string                                 // what keeps this from being the peer's best case
 }
 
-const everyKind = "Mul MulPacked Sigmoid Tanh SquaredDistance SquaredDistances Predict ONNX Fit Lloyd KMeans"
+// scaled returns a trial whose times are those of t multiplied by factor. It has no answer.
+func (t trial) scaled(factor float64) trial {
+	return trial{close: t.close, run: func(calls int) (time.Duration, error) {
+		took, err := t.run(calls)
+		return time.Duration(float64(took) * factor), err
+	}}
+}
+
+const everyKind = "Mul MulPacked Sigmoid Tanh SquaredDistance SquaredDistances Predict Int8 ONNX Graph Fit FitRow Lloyd KMeans Codebook Refine NearestN"
+
+var onnxRuntime = cProgram("onnxruntime", "onnxruntime.c", "include/onnxruntime", "-lonnxruntime")
 
 var peers = []peer{
 	{"simdml", own, everyKind, loadSimdml},
 	{"serial", yardstick, "Mul Fit Lloyd KMeans", loadSerial},
+	{"float32", yardstick, "Int8", loadFloat32},
+	{"wider", yardstick, "Mul", loadWider},
+	{"step", yardstick, "FitRow", loadStep},
+	{"plain", yardstick, "Refine", loadPlain},
 	{"peak", yardstick, "Mul MulPacked Predict Fit Lloyd", cpuLimit("peak")},
 	{"limit", yardstick, "SquaredDistances", cpuLimit("limit", "-DSUBTRACT")},
 	{"naive", yardstick, "Mul", loadNaive},
@@ -50,11 +64,15 @@ var peers = []peer{
 	{"onednn", nativeLibrary, "Mul", cProgram("onednn", "onednn.c", "include/dnnl.h", "-ldnnl", "-DSGEMM")},
 	{"onednn-matmul", nativeLibrary, "Mul MulPacked", cProgram("onednn-matmul", "onednn.c", "include/dnnl.h", "-ldnnl")},
 	{"libxsmm", nativeLibrary, "MulPacked", cProgram("libxsmm", "libxsmm.c", "", "-lxsmm", "-lxsmmnoblas", "-lm", "-lpthread", "-ldl")},
-	{"onnxruntime", nativeLibrary, "Predict ONNX", withONNXFile(cProgram("onnxruntime", "onnxruntime.c", "include/onnxruntime", "-lonnxruntime"))},
+	{"onnxruntime", nativeLibrary, "Predict ONNX Graph", loadONNXRuntime("prune")},
+	{"onnxruntime-dynamic", nativeLibrary, "Int8", loadONNXRuntime("quantize_dynamic")},
+	{"onnxruntime-static", nativeLibrary, "Int8", loadONNXRuntime("quantize_static")},
 	{"litert", nativeLibrary, "Predict", python("litert", "tensorflow")},
+	{"litert-dynamic", nativeLibrary, "Int8", python("litert_dynamic", "tensorflow")},
+	{"litert-static", nativeLibrary, "Int8", python("litert_static", "tensorflow")},
 	{"sklearn", nativeLibrary, "Fit Lloyd KMeans", python("sklearn", "sklearn")},
 	{"elkan", nativeLibrary, "Lloyd", python("elkan", "sklearn")},
-	{"faiss", nativeLibrary, "Lloyd", python("faiss", "faiss")},
+	{"faiss", nativeLibrary, "Lloyd Codebook NearestN", python("faiss", "faiss")},
 	{"pytorch", nativeLibrary, "Fit", python("pytorch", "torch")},
 	{"jax", nativeLibrary, "Fit", python("jax", "jax")},
 }

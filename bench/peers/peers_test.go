@@ -20,7 +20,11 @@ func TestExpand(t *testing.T) {
 }
 
 func TestTargetsNameRealPeers(t *testing.T) {
-	for _, e := range slices.Concat(table("avx512"), table("avx2"), table("go"), means) {
+	entries := slices.Concat(means("avx512"), means("avx2"))
+	for _, g := range slices.Concat(table("avx512"), table("avx2"), table("go")) {
+		entries = append(entries, g.entries...)
+	}
+	for _, e := range entries {
 		_, share := judge(e.targets, func(group string) float64 {
 			for name := range strings.SplitSeq(group, "|") {
 				if !slices.ContainsFunc(peers, func(p peer) bool { return p.among(name) }) {

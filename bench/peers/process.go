@@ -22,21 +22,22 @@ import (
 // Native peers are programs that time themselves, so no cgo call is in their
 // figures. Each prints its version, then answers one line with one line:
 //
-//	load NAME FILE   "ok", having read the inputs: the files 0, 1, ... (rows and
-//	                 columns as int32, then float32s), and FILE if it is a model
-//	run CALLS        the seconds they took
-//	answer           "ok", having written float32s to the file answer
+//	PEER load NAME FILE   "ok", having read the inputs: the files 0, 1, ... (rows
+//	                      and columns as int32, then float32s). FILE is an ONNX
+//	                      model, and the file outputs names what is wanted of it.
+//	PEER run CALLS        the seconds they took
+//	PEER answer           "ok", having written float32s to the file answer
 //
-// or with "error MESSAGE".
+// or with "error MESSAGE". One Python process can hold several peers.
 //
 //go:embed native
 var nativeSources embed.FS
 
 var (
-	scratch  string                // the peers' working folder
-	staged   *work                 // whose inputs lie in it
-	versions = map[string]string{} // of Go, and of the native peers that have started
-	pythons  []*process
+	scratch  string                  // the peers' working folder
+	staged   string                  // the workload whose inputs lie in it
+	versions = map[string]string{}   // of Go, and of the native peers that have started
+	pythons  = map[string]*process{} // by the module that they import
 )
 
 type process struct {
@@ -46,7 +47,16 @@ type process struct {
 	stderr bytes.Buffer
 }
 
-func start(name string, cmd *exec.Cmd) (*process, error) {
+// start runs a peer, with some shared libraries loaded ahead of its own.
+func start(name string, cmd *exec.Cmd, preload ...string) (*process, error) {
+	if mustHideAVX512() && canHideAVX512() {
+		library, err := hideAVX512()
+		if err != nil {
+			return nil, err
+		}
+		preload = append(preload, library)
+	}
+	cmd.Env = append(os.Environ(), "LD_PRELOAD="+strings.Join(preload, ":"))
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	p := &process{cmd: cmd, in: in, out: bufio.NewReader(out)}
@@ -85,16 +95,19 @@ func (p *process) stop() {
 	_ = p.cmd.Wait()
 }
 
-func (p *process) load(w *work) (trial, error) {
+func (p *process) load(peer string, w *work) (trial, error) {
 	if err := stage(w); err != nil {
 		return trial{}, err
 	}
-	_, err := p.ask("load %s %s", w.name, w.onnxFile)
-	return trial{run: p.run, answer: p.answer}, err
+	_, err := p.ask("%s load %s %s", peer, w.name, w.onnxFile)
+	return trial{
+		run:    func(calls int) (time.Duration, error) { return p.run(peer, calls) },
+		answer: func() ([]float32, error) { return p.answer(peer) },
+	}, err
 }
 
-func (p *process) run(calls int) (time.Duration, error) {
-	line, err := p.ask("run %d", calls)
+func (p *process) run(peer string, calls int) (time.Duration, error) {
+	line, err := p.ask("%s run %d", peer, calls)
 	if err != nil {
 		return 0, err
 	}
@@ -102,8 +115,8 @@ func (p *process) run(calls int) (time.Duration, error) {
 	return time.Duration(seconds * 1e9), err
 }
 
-func (p *process) answer() ([]float32, error) {
-	if _, err := p.ask("answer"); err != nil {
+func (p *process) answer(peer string) ([]float32, error) {
+	if _, err := p.ask("%s answer", peer); err != nil {
 		return nil, err
 	}
 	raw, err := os.ReadFile(filepath.Join(scratch, "answer"))
@@ -116,7 +129,7 @@ func (p *process) answer() ([]float32, error) {
 }
 
 func stage(w *work) error {
-	if staged == w || w.inputs == nil {
+	if staged == w.name || w.inputs == nil {
 		return nil
 	}
 	for i, m := range w.inputs {
@@ -126,8 +139,8 @@ func stage(w *work) error {
 			return err
 		}
 	}
-	staged = w
-	return nil
+	staged = w.name
+	return os.WriteFile(filepath.Join(scratch, "outputs"), []byte(strings.Join(w.outputs, "\n")), 0o600)
 }
 
 // environmentWith returns the first conda environment that holds a match of pattern.
@@ -140,55 +153,58 @@ func environmentWith(pattern string) (string, error) {
 	return "", fmt.Errorf("missing: no environment in -env holds %s", pattern)
 }
 
-// python returns the loader of a peer in native/peers.py. Imports are slow, so
-// one process serves all its workloads.
-func python(name, module string) func(*work) (trial, error) {
-	started := sync.OnceValues(func() (*process, error) {
-		dir, err := environmentWith("lib/python3*/site-packages/" + module)
-		if err != nil {
-			return nil, err
-		}
-		cmd := exec.Command(filepath.Join(dir, "bin", "python"), "native/peers.py", name, module)
-		// These packages link MKL, whose sgemm can have half of OpenBLAS's speed on AMD.
-		if blasDir, err := environmentWith("lib/libopenblas.so.0"); err == nil && !*keepMKL && name != "litert" {
-			cmd.Env = append(os.Environ(), "LD_PRELOAD="+filepath.Join(blasDir, "lib/libopenblas.so.0"))
-		}
-		p, err := start(name, cmd)
-		if err == nil {
-			pythons = append(pythons, p)
-		}
-		return p, err
-	})
+// python returns the loader of a function in native/peers.py. Imports are slow,
+// so one process serves all the functions and workloads that use a module.
+func python(function, module string) func(*work) (trial, error) {
 	return func(w *work) (trial, error) {
-		p, err := started()
-		if err != nil {
-			return trial{}, err
+		if pythons[module] == nil {
+			p, err := startPython(module)
+			if err != nil {
+				return trial{}, err
+			}
+			pythons[module] = p
 		}
-		return p.load(w)
+		return pythons[module].load(function, w)
 	}
 }
 
-// cProgram returns the loader of a peer written in C, compiled on first use
-// against the environment that holds header, or against the system if that is
-// empty. Each workload gets a new process, so the programs free nothing.
+func startPython(module string) (*process, error) {
+	dir, err := environmentWith("lib/python3*/site-packages/" + module)
+	if err != nil {
+		return nil, err
+	}
+	// These packages link MKL, whose sgemm can have half of OpenBLAS's speed on AMD.
+	var preload []string
+	if blasDir, err := environmentWith("lib/libopenblas.so.0"); err == nil && !*keepMKL && module != "tensorflow" {
+		preload = append(preload, filepath.Join(blasDir, "lib/libopenblas.so.0"))
+	}
+	return start(module, exec.Command(filepath.Join(dir, "bin", "python"), "native/peers.py", module), preload...)
+}
+
+// compile builds a file of native/ in the scratch folder, against the
+// environment that holds header, or against the system if that is empty.
+func compile(output, source, header string, flags ...string) error {
+	args := append([]string{"-O2", "-march=native", "-o", output, "native/" + source}, flags...)
+	if header != "" {
+		dir, err := environmentWith(header)
+		if err != nil {
+			return err
+		}
+		args = append(args, "-I"+dir+"/include", "-L"+dir+"/lib", "-Wl,-rpath,"+dir+"/lib")
+	}
+	cc := exec.Command("cc", args...)
+	cc.Dir = scratch
+	if text, err := cc.CombinedOutput(); err != nil {
+		first, _, _ := strings.Cut(string(text), "\n")
+		return fmt.Errorf("missing: cc: %w: %s", err, first)
+	}
+	return nil
+}
+
+// cProgram returns the loader of a peer written in C, which is compiled on
+// first use. Each workload gets a new process, so the programs free nothing.
 func cProgram(name, source, header string, flags ...string) func(*work) (trial, error) {
-	compiled := sync.OnceValue(func() error {
-		args := append([]string{"-O2", "-march=native", "-o", name, "native/" + source}, flags...)
-		if header != "" {
-			dir, err := environmentWith(header)
-			if err != nil {
-				return err
-			}
-			args = append(args, "-I"+dir+"/include", "-L"+dir+"/lib", "-Wl,-rpath,"+dir+"/lib")
-		}
-		cc := exec.Command("cc", args...)
-		cc.Dir = scratch
-		if output, err := cc.CombinedOutput(); err != nil {
-			first, _, _ := strings.Cut(string(output), "\n")
-			return fmt.Errorf("missing: cc: %w: %s", err, first)
-		}
-		return nil
-	})
+	compiled := sync.OnceValue(func() error { return compile(name, source, header, flags...) })
 	return func(w *work) (trial, error) {
 		if err := compiled(); err != nil {
 			return trial{}, err
@@ -197,7 +213,7 @@ func cProgram(name, source, header string, flags ...string) func(*work) (trial, 
 		if err != nil {
 			return trial{}, err
 		}
-		t, err := p.load(w)
+		t, err := p.load(name, w)
 		t.close = p.stop
 		return t, err
 	}
@@ -217,25 +233,4 @@ func cpuLimit(name string, flags ...string) func(*work) (trial, error) {
 			return time.Duration(float64(took) * float64(calls) * w.flops / float64(2*steps*chains*lanes)), err
 		}}, err
 	}
-}
-
-// peerSettings holds every peer to one thread and, where it can be, to simdml's
-// instruction set. An empty value unsets a variable.
-func peerSettings(isa string) map[string]string {
-	settings := map[string]string{
-		"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1",
-		"OPENBLAS_CORETYPE": "", "OPENBLAS_L2_SIZE": "",
-		"XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
-	}
-	if isa == "avx2" {
-		settings["XLA_FLAGS"] += " --xla_cpu_max_isa=AVX2"
-		for _, s := range []string{
-			"OPENBLAS_CORETYPE=Haswell", "ONEDNN_MAX_CPU_ISA=AVX2", "MKL_ENABLE_INSTRUCTIONS=AVX2", "LIBXSMM_TARGET=hsw",
-			"ATEN_CPU_CAPABILITY=avx2", "FAISS_OPT_LEVEL=avx2", "SIMD_DISABLE=avx512", "GOMLX_GO_SIMD_AVX512=false",
-		} {
-			key, value, _ := strings.Cut(s, "=")
-			settings[key] = value
-		}
-	}
-	return settings
 }

@@ -95,7 +95,7 @@ func (s standings) print(out io.Writer, names []string, ranked bool) {
 		verdicts[verdict(share)]++
 		ours, ofPeak, versus := "-", "", times(s.ratio(name, "best"))
 		if r := s.fastest(name, "simdml"); r != nil {
-			ours = duration(r.median())
+			ours = r.figure()
 		}
 		if r := s.ratio(name, "peak|limit"); r > 0 {
 			ofPeak = fmt.Sprintf("%.0f%%", 100*r)
@@ -104,12 +104,15 @@ func (s standings) print(out io.Writer, names []string, ranked bool) {
 			versus += " LOSS"
 			verdicts["loss"]++
 		}
+		if s.ratio(name, "best") < 0.95 {
+			verdicts["clear loss"]++
+		}
 		fmt.Fprintf(t, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, ours, ofPeak, versus, verdict(share), text, s.peerFigures(name))
 	}
 	t.Flush()
-	fmt.Fprintf(out, "\n%d met, %d missed, %d without a figure; %d slower than the best peer\n",
-		verdicts["met"], verdicts["MISSED"], verdicts["no figure"], verdicts["loss"])
-	for _, mean := range means {
+	fmt.Fprintf(out, "\n%d met, %d missed, %d without a figure; %d slower than the best peer, %d of them below 0.95\n",
+		verdicts["met"], verdicts["MISSED"], verdicts["no figure"], verdicts["loss"], verdicts["clear loss"])
+	for _, mean := range means(s.isa) {
 		matches := regexp.MustCompile(mean.names).MatchString
 		members := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !matches(name) })
 		text, share := judge(mean.targets, func(group string) (product float64) {
@@ -142,7 +145,7 @@ func (s standings) peerFigures(workload string) string {
 	slices.SortFunc(timed, func(a, b *result) int { return cmp.Compare(a.median(), b.median()) })
 	ours := s.fastest(workload, "simdml")
 	for _, r := range timed {
-		figure := r.peer + " " + duration(r.median())
+		figure := r.peer + " " + r.figure()
 		if ours != nil && ours.started != r.started {
 			figure += "*"
 		}
@@ -165,9 +168,20 @@ func (s standings) printNotes(out io.Writer, names []string) {
 		}
 		fmt.Fprintf(out, "%s (%s)\n", note, where)
 	}
-	if s.isa == "avx2" {
-		fmt.Fprintln(out, "onnxruntime and litert cannot be capped at AVX2: they use all that the CPU has")
+	if mustHideAVX512() && !canHideAVX512() {
+		fmt.Fprintln(out, "this system cannot hide AVX-512, so onnxruntime, litert and jax are not capped at AVX2")
 	}
+}
+
+// figure returns the time, with the int8 error or the inertia if there is one.
+func (r *result) figure() string {
+	switch {
+	case r.quality == 0:
+		return duration(r.median())
+	case strings.HasPrefix(r.workload, "Int8"):
+		return fmt.Sprintf("%s (error %.2f%%)", duration(r.median()), 100*r.quality)
+	}
+	return fmt.Sprintf("%s (inertia %.6g)", duration(r.median()), r.quality)
 }
 
 func times(ratio float64) string {

@@ -22,6 +22,7 @@ type result struct {
 	workload, isa, peer string
 	started             string // when the run began
 	flops               float64
+	quality             float64   // see work.quality
 	calls               int       // in a round
 	samples             []float64 // nanoseconds a call, one for each round
 	note                string    // why there are no samples, or what is wrong with them
@@ -39,6 +40,12 @@ func (all results) find(workload, isa, peer string) int {
 	return slices.IndexFunc(all, func(r *result) bool { return r.workload == workload && r.isa == isa && r.peer == peer })
 }
 
+// has reports whether the peer has a figure for the workload.
+func (all results) has(workload, isa, peer string) bool {
+	i := all.find(workload, isa, peer)
+	return i >= 0 && all[i].samples != nil
+}
+
 func (all *results) put(r *result) {
 	if i := all.find(r.workload, r.isa, r.peer); i >= 0 {
 		(*all)[i] = r
@@ -51,7 +58,7 @@ func (all *results) put(r *result) {
 // comment lines, which benchstat skips.
 const (
 	versionLine = "# version %s %q\n"
-	resultLine  = "# result %s %s %s %s %g %q\n"
+	resultLine  = "# result %s %s %s %s %g %g %q\n"
 	sampleLine  = "%s %d %g ns/op"
 )
 
@@ -62,7 +69,7 @@ func (all results) save(path string) error {
 		fmt.Fprintf(&b, versionLine, name, versions[name])
 	}
 	for _, r := range all {
-		fmt.Fprintf(&b, resultLine, r.workload, r.isa, r.peer, r.started, r.flops, r.note)
+		fmt.Fprintf(&b, resultLine, r.workload, r.isa, r.peer, r.started, r.flops, r.quality, r.note)
 		for _, ns := range r.samples {
 			fmt.Fprintf(&b, sampleLine, "Benchmark"+r.workload+"/isa="+r.isa+"/peer="+r.peer, r.calls, float32(ns))
 			if r.flops > 0 {
@@ -103,7 +110,7 @@ func loadResults(path string) (all results, err error) {
 			r.samples = append(r.samples, ns)
 		default:
 			r := new(result)
-			_, err = fmt.Sscanf(line, resultLine, &r.workload, &r.isa, &r.peer, &r.started, &r.flops, &r.note)
+			_, err = fmt.Sscanf(line, resultLine, &r.workload, &r.isa, &r.peer, &r.started, &r.flops, &r.quality, &r.note)
 			all = append(all, r)
 		}
 		if err != nil {

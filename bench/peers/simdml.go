@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/simdml/simdml/act"
@@ -19,6 +20,28 @@ var activations = map[string]net.Activation{
 func loadSimdml(w *work) (trial, error) { return simdml(w, w.int("workers")) }
 
 func loadSerial(w *work) (trial, error) { return simdml(w, 1) }
+
+func loadFloat32(w *work) (trial, error) { return simdmlPredict(w, w.model) }
+
+func loadPlain(w *work) (trial, error) { return simdmlKMeans(w, cluster.Config{}) }
+
+// loadStep gives Fit all the rows at once, which leaves only the cost of the steps.
+func loadStep(w *work) (trial, error) { return simdmlFitRows(w, w.inputs[0].Rows) }
+
+// loadWider times a product of few rows with 16 more columns, and scales the time back.
+// That shows what a stride of a power of two costs in conflicts between cache lines.
+func loadWider(w *work) (trial, error) {
+	n := w.int("n")
+	if n%512 != 0 || w.int("m") > 16 {
+		return trial{}, errNotItsJob
+	}
+	wider, err := newWork(strings.Replace(w.name, fmt.Sprint("/n=", n), fmt.Sprint("/n=", n+16), 1))
+	if err != nil {
+		return trial{}, err
+	}
+	t, err := simdmlMul(wider, 1)
+	return t.scaled(w.flops / wider.flops), err
+}
 
 func simdml(w *work, workers int) (trial, error) {
 	switch w.kind {
@@ -49,12 +72,28 @@ func simdml(w *work, workers int) (trial, error) {
 				mat.SquaredDistances(dst, a, b)
 			}
 		})
-	case "Predict", "ONNX":
-		return simdmlPredict(w)
+	case "Predict":
+		return loadFloat32(w)
+	case "Int8":
+		model, err := quantize(w.model, w.inputs[1])
+		if err != nil {
+			return trial{}, err
+		}
+		return simdmlPredict(w, model)
+	case "ONNX", "Graph":
+		model, err := w.importModel()
+		if err != nil {
+			return trial{}, err
+		}
+		return simdmlPredict(w, model)
+	case "FitRow":
+		return simdmlFitRows(w, 1)
+	case "NearestN":
+		return simdmlNearestN(w)
 	case "Fit":
 		return simdmlFit(w, workers)
 	}
-	return simdmlKMeans(w, workers)
+	return simdmlKMeans(w, cluster.Config{Workers: workers, Refine: w.kind == "Refine"})
 }
 
 func simdmlMul(w *work, workers int) (trial, error) {
@@ -72,21 +111,56 @@ func simdmlMul(w *work, workers int) (trial, error) {
 	})
 }
 
-func (w *work) sequential() (*net.Model, error) {
-	var layers []net.Layer
-	for _, l := range w.layers() {
+func sequential(layers []layer) (*net.Model, error) {
+	var dense []net.Layer
+	for _, l := range layers {
 		activation, ok := activations[l.activation]
 		if !ok {
 			return nil, fmt.Errorf("no activation is called %q", l.activation)
 		}
-		layers = append(layers, net.DenseFrom(l.weights, l.bias, activation))
+		dense = append(dense, net.DenseFrom(l.weights, l.bias.Data, activation))
 	}
-	return net.Sequential(w.inputs[0].Cols, layers...)
+	return net.Sequential(layers[0].weights.Rows, dense...)
 }
 
-func simdmlPredict(w *work) (trial, error) {
-	model, x, size := w.model, w.inputs[0], w.int("batch")
-	dst := mat.New(size, model.Outputs())
+func simdmlPredict(w *work, model *net.Model) (trial, error) {
+	dst := mat.New(w.int("batch"), model.Outputs())
+	predict := func(x *mat.Matrix) error { return model.PredictBatch(dst, *x) }
+	if dst.Rows == 1 {
+		predict = func(x *mat.Matrix) error { return model.Predict(dst.Data, x.Data) }
+	}
+	if w.params["output"] != "class" {
+		return inBatches(w, dst.Data, predict)
+	}
+	classes := make([]float32, dst.Rows)
+	return inBatches(w, classes, func(x *mat.Matrix) error {
+		err := predict(x)
+		for i := 0; i < dst.Rows && err == nil; i++ {
+			var class int
+			class, err = model.ClassOf(dst.Row(i))
+			classes[i] = float32(class)
+		}
+		return err
+	})
+}
+
+func simdmlNearestN(w *work) (trial, error) {
+	model, err := nearestModel(w.inputs[1])
+	if err != nil {
+		return trial{}, err
+	}
+	n := w.int("nearest")
+	size := w.int("batch") * n
+	labels, distances := make([]int32, size), make([]float32, size)
+	if w.int("batch") == 1 {
+		return inBatches(w, distances, func(x *mat.Matrix) error { return model.NearestN(labels, distances, x.Data) })
+	}
+	return inBatches(w, distances, func(x *mat.Matrix) error { return model.NearestNBatch(labels, distances, *x, n) })
+}
+
+// inBatches times call on the workload's batches in turn. The answer is what each leaves in out.
+func inBatches(w *work, out []float32, call func(x *mat.Matrix) error) (trial, error) {
+	x, size := w.inputs[0], w.int("batch")
 	var batches []mat.Matrix
 	for i := 0; i < x.Rows; i += size {
 		batches = append(batches, x.Slice(i, i+size, 0, x.Cols))
@@ -95,25 +169,50 @@ func simdmlPredict(w *work) (trial, error) {
 		run: func(calls int) (_ time.Duration, err error) {
 			start := time.Now()
 			for next := 0; calls > 0 && err == nil; calls-- {
-				if size == 1 {
-					err = model.Predict(dst.Data, batches[next].Data)
-				} else {
-					err = model.PredictBatch(dst, batches[next])
-				}
+				err = call(&batches[next])
 				if next++; next == len(batches) {
 					next = 0
 				}
 			}
 			return time.Since(start), err
 		},
-		answer: func() ([]float32, error) { return dst.Data, nil },
+		answer: func() (all []float32, err error) {
+			for i := 0; i < len(batches) && err == nil; i++ {
+				err = call(&batches[i])
+				all = append(all, out...)
+			}
+			return all, err
+		},
 	}, nil
+}
+
+var training = net.Config{Loss: net.CrossEntropy, Optimizer: net.Adam{}, Seed: 1}
+
+// simdmlFitRows takes a step for each row, in calls of Fit with that many rows, and gives the time of one step.
+func simdmlFitRows(w *work, rows int) (trial, error) {
+	x, y := w.inputs[0], w.inputs[1]
+	t := trial{run: func(calls int) (time.Duration, error) {
+		// A new trainer for each round keeps the few rows from being learnt until their gradients vanish.
+		trainer, err := w.model.Clone().Compile(training)
+		fit := func(call int) {
+			if i := call * rows % x.Rows; err == nil {
+				_, err = trainer.Fit(context.Background(), x.Slice(i, i+rows, 0, x.Cols), y.Slice(i, i+rows, 0, 1), net.FitOptions{BatchSize: 1})
+			}
+		}
+		fit(0) // the first call allocates
+		start := time.Now()
+		for call := range calls {
+			fit(call + 1)
+		}
+		return time.Since(start), err
+	}}
+	return t.scaled(1 / float64(rows)), nil
 }
 
 func simdmlFit(w *work, workers int) (trial, error) {
 	options := net.FitOptions{Epochs: w.int("epochs"), BatchSize: w.int("batch"), Workers: workers}
 	return scored(func() (meanLoss float64, _ error) {
-		trainer, err := w.model.Clone().Compile(net.Config{Loss: net.CrossEntropy, Optimizer: net.Adam{}, Seed: 1})
+		trainer, err := w.model.Clone().Compile(training)
 		if err != nil {
 			return 0, err
 		}
@@ -125,10 +224,13 @@ func simdmlFit(w *work, workers int) (trial, error) {
 	})
 }
 
-func simdmlKMeans(w *work, workers int) (trial, error) {
-	config := cluster.Config{K: w.int("k"), Seed: 1, Workers: workers}
-	if w.kind == "Lloyd" {
+func simdmlKMeans(w *work, config cluster.Config) (trial, error) {
+	config.K, config.Seed = w.int("k"), 1
+	switch w.kind {
+	case "Lloyd":
 		config.Start, config.MaxIter, config.Tol = w.inputs[1], iterations, -1
+	case "Codebook":
+		config.MaxIter = iterations
 	}
 	return scored(func() (float64, error) {
 		res, err := cluster.KMeans(context.Background(), w.inputs[0], config)

@@ -27,11 +27,12 @@ static inline const char *param(const char *key) {
 	return at ? at + strlen(key) : "";
 }
 
+// floats returns n zeros, which start at the workload's offset past a cache line.
 static inline float *floats(size_t n) {
-	size_t bytes = (n * sizeof(float) / 64 + 1) * 64;
+	size_t offset = atoi(param("/offset=")), bytes = ((offset + n) * sizeof(float) / 64 + 1) * 64;
 	float *p = aligned_alloc(64, bytes);
 	if (!p) fail("out of memory");
-	return memset(p, 0, bytes);
+	return (float *)memset(p, 0, bytes) + offset;
 }
 
 typedef struct { int32_t rows, cols; float *data; } matrix;
@@ -72,13 +73,13 @@ int main(void) {
 	puts(version());
 	while (fgets(line, sizeof line, stdin)) {
 		line[strcspn(line, "\n")] = 0;
-		if (sscanf(line, "run %ld", &calls) == 1) {
+		if (sscanf(line, "%*s run %ld", &calls) == 1) {
 			double start = now();
 			run(calls);
 			printf("%.9f\n", now() - start);
 			continue;
 		}
-		if (sscanf(line, "load %s %n", workload, &end) == 1) {
+		if (sscanf(line, "%*s load %s %n", workload, &end) == 1) {
 			load(line + end);
 		} else {
 			FILE *f = fopen("answer", "wb");

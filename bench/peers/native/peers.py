@@ -2,10 +2,13 @@
 
 An adapter takes the workload's parameters and returns two functions: run(calls),
 which gives the seconds taken, and answer().
+The functions that rewrite a model for ONNX Runtime return nothing.
 """
 
+import functools
 import importlib
 import itertools
+import math
 import os
 import sys
 import warnings
@@ -16,7 +19,7 @@ warnings.simplefilter("ignore")
 
 import numpy as np
 
-ITERATIONS = 20  # of a Lloyd workload
+ITERATIONS = 20  # of a Lloyd or Codebook workload
 
 
 def read(index):
@@ -48,28 +51,55 @@ def repeated(job, score):
     return run, lambda: score(result)
 
 
-def litert(work):
+@functools.lru_cache(4)
+def litert_model(network, quantization):
+    """Converts the staged layers. That is slow, so all batch sizes share the result."""
     import tensorflow as tf
 
-    x, layers, batch = read(0), read_layers(work, 1), int(work["batch"])
-    batches = [rows.tobytes() for rows in x.reshape(-1, batch * x.shape[1])]
+    work = dict(network)
+    layers = read_layers(work, 2 if work["kind"] == "Int8" else 1)
     special = {"linear": tf.identity, "leaky_relu": lambda v: tf.nn.leaky_relu(v, 0.01)}
 
-    def network(v):
+    def predict(v):
         for i, (w, b) in enumerate(layers, 1):
             name = work["act"] if i < len(layers) else work.get("last", "linear")
             v = (special.get(name) or getattr(tf.nn, name))(tf.nn.bias_add(tf.matmul(v, w), b))
         return v
 
-    def prepare(function):
-        graph = tf.function(function, autograph=False).get_concrete_function(tf.TensorSpec((batch, x.shape[1])))
-        model = tf.lite.TFLiteConverter.from_concrete_functions([graph]).convert()
+    converter = litert_converter(predict, len(layers[0][0]))
+    if quantization:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    if quantization == "static":
+        converter.representative_dataset = lambda: [[row[None]] for row in read(1)]
+    return converter.convert()
+
+
+@functools.cache
+def litert_empty_model():
+    return litert_converter(lambda v: v, 1).convert()
+
+
+def litert_converter(function, width):
+    import tensorflow as tf
+
+    graph = tf.function(function, autograph=False).get_concrete_function(tf.TensorSpec((None, width)))
+    return tf.lite.TFLiteConverter.from_concrete_functions([graph])
+
+
+def litert(work, quantization=None):
+    import tensorflow as tf
+
+    x, batch = read(0), int(work.pop("batch"))
+    batches = [rows.tobytes() for rows in x.reshape(-1, batch * x.shape[1])]
+
+    def prepare(model):
         interpreter = tf.lite.Interpreter(model_content=model, num_threads=1)
+        interpreter.resize_tensor_input(interpreter.get_input_details()[0]["index"], (batch, x.shape[1]))
         interpreter.allocate_tensors()
         interpreter.invoke()
         return interpreter
 
-    def loop(interpreter, calls):
+    def loop(interpreter, calls, batches=batches):
         slot = memoryview(interpreter.tensor(interpreter.get_input_details()[0]["index"])()).cast("B")
         invoke = interpreter._interpreter.Invoke  # without the checks in Python, which forbid holding slot
         inputs = itertools.islice(itertools.cycle(batches), calls)
@@ -81,13 +111,73 @@ def litert(work):
 
     # The same loop over a model with no operations measures Python and the
     # copying of the input, which are both taken off.
-    real, empty = prepare(network), prepare(tf.identity)
+    real, empty = prepare(litert_model(tuple(work.items()), quantization)), prepare(litert_empty_model())
 
     def run(calls):
         overhead = loop(empty, calls)
         return max(loop(real, calls) - overhead, 1e-9)
 
-    return run, lambda: real.get_tensor(real.get_output_details()[0]["index"])
+    def predict(rows):
+        loop(real, 1, [rows])
+        return real.get_tensor(real.get_output_details()[0]["index"])
+
+    return run, lambda: [predict(rows) for rows in batches]
+
+
+def litert_dynamic(work):
+    return litert(work, "dynamic")
+
+
+def litert_static(work):
+    return litert(work, "static")
+
+
+def prune(work):
+    """Leaves ONNX Runtime only the nodes behind the wanted outputs, and fixes the batch size."""
+    import onnx
+
+    model = onnx.load(work["model"])
+    graph = model.graph
+    floats = [o.name for o in graph.output if o.type.tensor_type.elem_type == onnx.TensorProto.FLOAT]
+    with open("outputs") as names:
+        outputs = names.read().splitlines() or floats[:1] or [graph.output[0].name]
+    needed = set(outputs)
+    for node in reversed(list(graph.node)):
+        if needed.isdisjoint(node.output):
+            graph.node.remove(node)
+        else:
+            needed.update(node.input)
+    needed -= {constant.name for constant in graph.initializer} if model.ir_version > 3 else set()
+    kept_inputs = [i for i in graph.input if i.name in needed]
+    kept_outputs = [next(o for o in graph.output if o.name == name) for name in outputs]
+    for port in kept_inputs:
+        for dim in port.type.tensor_type.shape.dim:
+            if dim.dim_value < 1:
+                dim.dim_value = int(work["batch"])
+    pruned = onnx.helper.make_graph(graph.node, graph.name, kept_inputs, kept_outputs, graph.initializer)
+    model.graph.CopyFrom(pruned)
+    onnx.save(model, "rewritten.onnx")
+
+
+def quantize_dynamic(work):
+    from onnxruntime import quantization
+
+    quantization.quantize_dynamic(work["model"], "rewritten.onnx", per_channel=True)
+
+
+def quantize_static(work):
+    from onnxruntime import quantization
+
+    sample, batch = read(1), int(work["batch"])
+    batches = iter(np.resize(sample, (math.ceil(len(sample) / batch), batch, sample.shape[1])))
+
+    class Sample(quantization.CalibrationDataReader):
+        def get_next(self):
+            return next(({"x": rows} for rows in batches), None)
+
+    # Unsigned inputs by signed weights is what its x86 kernels take directly.
+    quantization.quantize_static(work["model"], "rewritten.onnx", Sample(), per_channel=True,
+                                 activation_type=quantization.QuantType.QUInt8)
 
 
 def sklearn(work, algorithm="lloyd"):
@@ -123,15 +213,30 @@ def sklearn_network(work):
 def faiss(work):
     import faiss
 
+    if work["kind"] == "NearestN":
+        return faiss_nearest(work)
     x, start = read(0), read(1)
     k, d = start.shape
 
     def fit():
         model = faiss.Kmeans(d, k, niter=ITERATIONS, min_points_per_centroid=1, max_points_per_centroid=len(x))
-        model.train(x, init_centroids=start)
+        model.train(x, init_centroids=start if work["kind"] == "Lloyd" else None)
         return model
 
     return repeated(fit, lambda model: model.assign(x)[0].sum(dtype=np.float64))
+
+
+def faiss_nearest(work):
+    import faiss
+
+    x, centroids, batch, nearest = read(0), read(1), int(work["batch"]), int(work["nearest"])
+    index = faiss.IndexFlatL2(x.shape[1])
+    index.add(centroids)
+    batches = list(x.reshape(-1, batch, x.shape[1]))
+    turns = itertools.cycle(batches)
+    squares, labels = np.empty((batch, nearest), np.float32), np.empty((batch, nearest), np.int64)
+    return repeated(lambda: index.search(next(turns), nearest, D=squares, I=labels),
+                    lambda _: np.sqrt([index.search(rows, nearest)[0] for rows in batches]))
 
 
 def pytorch(work):
@@ -202,24 +307,27 @@ def jax(work):
     return repeated(fit, float)
 
 
-def serve(name, module):
+def serve(module):
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # what the libraries print must not pass for a reply
-    print(module, importlib.import_module(module).__version__, file=replies)
+    print(importlib.import_module(module).__version__, file=replies)
+    loaded = {}
     for line in sys.stdin:
-        command, *args = line.split()
+        peer, command, *args = line.rstrip("\n").split(" ", 3)
         try:
             reply = "ok"
             if command == "load":
                 kind, *params = args[0].split("/")
-                run, answer = globals()[name](dict((p.split("=", 1) for p in params), kind=kind))
+                loaded[peer] = globals()[peer](dict((p.split("=", 1) for p in params), kind=kind, model=args[1]))
             elif command == "run":
+                run, _ = loaded[peer]
                 reply = run(int(args[0]))
             else:
+                _, answer = loaded[peer]
                 np.asarray(answer(), np.float32).tofile("answer")
         except Exception as e:
             reply = "error " + " ".join(repr(e).split())[:200]
         print(reply, file=replies)
 
 
-serve(*sys.argv[1:])
+serve(sys.argv[1])
