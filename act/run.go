@@ -2,61 +2,38 @@ package act
 
 import (
 	"fmt"
-	"unsafe"
 
-	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/mem"
 )
 
-// The kernels. apply.h and rows.h hold their formulas, and portable.go their twins.
-const (
-	opSigmoid = iota
-	opTanh
-	opExp
-	opReLU
-	opLeakyReLU
-	opELU
-	opSiLU
-	opGELU
-	opGELUTanh
-	opSoftplus
-	opLog
+func forward(a elementwise.Activation, dst, src []float32, alpha float32) {
+	if !fits(dst, src) {
+		panicMisfit(dst, src, src)
+	}
+	elementwise.Apply(a.Forward(), dst, src, nil, alpha)
+}
 
-	opSigmoidGrad
-	opTanhGrad
-	opExpGrad
-	opLeakyReLUGrad
-	opELUGrad
-	opSiLUGrad
-	opGELUGrad
-	opGELUTanhGrad
-	opSoftplusGrad
+func backward(a elementwise.Activation, dst, grad, src []float32, alpha float32) {
+	if !fits(dst, src) || !fits(dst, grad) {
+		panicMisfit(dst, src, grad)
+	}
+	elementwise.Apply(a.Backward(), dst, src, grad, alpha)
+}
 
-	opExpBelow
-	opDivide
-
-	opMax
-	opSumExp
-	opSum
-	opSumWeightedGrad
-	opSoftmax
-	opLogSoftmax
-	opSoftmaxGrad
-	opLogSoftmaxGrad
-	opSpread
-
-	//lint:ignore U1000 apply.h sizes its jump table by it
-	opCount
-)
-
-// args is one call of a kernel: n elements or, from opMax on, rows of n.
-type args struct {
-	op             int
-	dst, src, grad *float32
-	n              int
-	alpha          float32
-	rows           int
-	maxes, sums    *float32
+func eachRow(op elementwise.Op, dst, src, grad []float32, cols int) {
+	if !fits(dst, src) || !fits(dst, grad) {
+		panicMisfit(dst, src, grad)
+	}
+	rows := min(len(dst), 1)
+	if cols != len(dst) {
+		if cols < 1 || len(dst)%cols != 0 {
+			panic(fmt.Sprintf("act: %d values are not rows of %d", len(dst), cols))
+		}
+		rows = len(dst) / cols
+	}
+	call := elementwise.Call{Op: op, Cols: cols}
+	call.Run(elementwise.Rows{Data: dst, Stride: cols}, elementwise.Rows{Data: src, Stride: cols}, elementwise.Rows{Data: grad, Stride: cols}, rows)
 }
 
 func fits(dst, input []float32) bool {
@@ -71,25 +48,3 @@ func panicMisfit(dst, src, grad []float32) {
 	}
 	panic("act: dst overlaps an input without being it")
 }
-
-// each runs an element-wise kernel on src alone. Its first branch is all that a
-// small layer pays, so it is kept short.
-func each(op int, dst, src []float32, alpha float32) {
-	if len(dst) > isa.Span || !fits(dst, src) {
-		eachWithGrad(op, dst, src, src, alpha)
-		return
-	}
-	x := unsafe.SliceData(src)
-	apply(&args{op, unsafe.SliceData(dst), x, x, len(dst), alpha, 0, nil, nil})
-}
-
-func eachWithGrad(op int, dst, src, grad []float32, alpha float32) {
-	if !fits(dst, src) || !fits(dst, grad) {
-		panicMisfit(dst, src, grad)
-	}
-	for i := 0; i < len(dst); i += isa.Span {
-		apply(&args{op, &dst[i], &src[i], &grad[i], min(isa.Span, len(dst)-i), alpha, 0, nil, nil})
-	}
-}
-
-func (a *args) slice(first *float32) []float32 { return unsafe.Slice(first, a.n*max(a.rows, 1)) }

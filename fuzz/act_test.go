@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/simdml/simdml/act"
+	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/isatest"
 	"github.com/simdml/simdml/internal/ref"
-	"github.com/simdml/simdml/internal/step"
 )
 
 var (
@@ -20,39 +20,51 @@ var (
 
 const alpha = 0.3
 
-// activation holds a function to the bound in its doc comment.
+// activation holds an element-wise function to the bound in its doc comment.
 type activation struct {
-	fn         step.Func
-	apply      func(dst, src []float32)
-	grad       func(dst, grad, v []float32)
-	fromOutput bool
-	ulps       float64
-	perSquare  float64 // more ULPs for each unit of x² below zero
-	zeroBelow  float32
+	fn        elementwise.Activation
+	ulps      float64
+	perSquare float64 // more ULPs for each unit of x² below zero
+	zeroBelow float32
 }
 
-var activations = []activation{
-	{fn: step.Sigmoid, apply: act.Sigmoid, grad: act.SigmoidGrad, fromOutput: true, ulps: 4},
-	{fn: step.Tanh, apply: act.Tanh, grad: act.TanhGrad, fromOutput: true, ulps: 4},
-	{fn: step.Exp, apply: act.Exp, grad: act.ExpGrad, fromOutput: true, ulps: 4},
-	{fn: step.ReLU, apply: act.ReLU, grad: act.ReLUGrad, fromOutput: true},
-	{fn: step.LeakyReLU, ulps: 0.5,
-		apply: func(dst, src []float32) { act.LeakyReLU(dst, src, alpha) },
-		grad:  func(dst, grad, x []float32) { act.LeakyReLUGrad(dst, grad, x, alpha) }},
-	{fn: step.ELU, ulps: 4,
-		apply: func(dst, src []float32) { act.ELU(dst, src, alpha) },
-		grad:  func(dst, grad, x []float32) { act.ELUGrad(dst, grad, x, alpha) }},
-	{fn: step.SiLU, apply: act.SiLU, grad: act.SiLUGrad, ulps: 5, zeroBelow: -87},
-	{fn: step.GELU, apply: act.GELU, grad: act.GELUGrad, ulps: 8, perSquare: 1, zeroBelow: -13},
-	{fn: step.GELUTanh, apply: act.GELUTanh, grad: act.GELUTanhGrad, ulps: 5, perSquare: 3, zeroBelow: -10},
-	{fn: step.Softplus, apply: act.Softplus, grad: act.SoftplusGrad, ulps: 4},
-}
+// activations has every element-wise entry of the table, within 4 ULP unless it is listed here.
+var activations = func() (all []activation) {
+	bounds := map[elementwise.Activation]activation{
+		elementwise.Identity:  {},
+		elementwise.ReLU:      {},
+		elementwise.Abs:       {},
+		elementwise.LeakyReLU: {ulps: 0.5},
+		elementwise.Sqrt:      {ulps: 0.5},
+		elementwise.HardSwish: {ulps: 3},
+		elementwise.SiLU:      {ulps: 5, zeroBelow: -87},
+		elementwise.Mish:      {ulps: 6, zeroBelow: -87},
+		elementwise.GELU:      {ulps: 8, perSquare: 1, zeroBelow: -13},
+		elementwise.GELUTanh:  {ulps: 5, perSquare: 3, zeroBelow: -10},
+	}
+	for fn := range elementwise.Activation(len(elementwise.Activations)) {
+		a, listed := bounds[fn]
+		if !listed {
+			a.ulps = 4
+		}
+		if a.fn = fn; !elementwise.Activations[fn].RowWise {
+			all = append(all, a)
+		}
+	}
+	return all
+}()
 
-func (a *activation) name() string { return step.FuncNames[a.fn] }
+func (a *activation) name() string { return a.fn.String() }
+
+func (a *activation) apply(dst, x []float32) { elementwise.Apply(a.fn.Forward(), dst, x, nil, alpha) }
+
+func (a *activation) grad(dst, grad, v []float32) {
+	elementwise.Apply(a.fn.Backward(), dst, v, grad, alpha)
+}
 
 func (a *activation) exact(x float64) float64 {
 	v := [1]float64{x}
-	ref.Activate(step.Activation{Func: a.fn, Alpha: alpha}, v[:])
+	ref.ActivateRow(a.fn, alpha, v[:])
 	return v[0]
 }
 
@@ -72,13 +84,15 @@ func (a *activation) check(t *testing.T, x, got float32, want float64) float64 {
 }
 
 func (a *activation) checkSlope(t *testing.T, x, grad, got float32) {
-	const h = 1e-6
-	if x != x && got == got {
+	if x != x && got == got && a.fn != elementwise.Identity {
 		t.Fatalf("the slope of %s on %v hides a NaN", a.name(), isa.Active)
 	}
-	if math.Abs(float64(x)) < 80 && math.Abs(float64(x)) > h && grad-grad == 0 {
-		slope := (a.exact(float64(x)+h) - a.exact(float64(x)-h)) / (2 * h)
-		if !ref.Near(got, slope*float64(grad), 0x1p-18*max(slope, 1)) {
+	if size := math.Abs(float64(x)); size < 80 && size > 1e-6 && grad-grad == 0 {
+		h := 1e-6 * min(size*100, 1)
+		below, at, above := a.exact(float64(x)-h), a.exact(float64(x)), a.exact(float64(x)+h)
+		slope := (above - below) / (2 * h)
+		smooth := math.Abs(above+below-2*at) < 1e-3*h*max(slope, 1) // which a corner is not, nor a NaN
+		if smooth && !ref.Near(got, slope*float64(grad), 0x1p-18*max(slope, 1)) {
 			t.Fatalf("the slope of %s at %v on %v is %v, not %v", a.name(), x, isa.Active, got/grad, slope)
 		}
 	}
@@ -89,7 +103,7 @@ func checkActivation(t *testing.T, a *activation, r *arena, x []float32) {
 	y, back, grad, inPlace := r.vector(n, 1), r.vector(n, 1), r.vector(n, 1), r.vector(n, 1)
 	isatest.Agree(t, func() []float32 {
 		a.apply(y, x)
-		if a.fromOutput {
+		if elementwise.Activations[a.fn].FromOutput {
 			a.grad(back, grad, y)
 		} else {
 			a.grad(back, grad, x)
@@ -162,7 +176,7 @@ func TestActivationAccuracy(t *testing.T) {
 					x[i], bits = math.Float32frombits(uint32(bits)), bits+gap
 					want[i] = float64(x[i])
 				}
-				ref.Activate(step.Activation{Func: a.fn, Alpha: alpha}, want)
+				ref.ActivateRow(a.fn, alpha, want)
 				isatest.Agree(t, func() []float32 {
 					a.apply(y, x)
 					for i := 0; i < len(x) && isa.Active != isa.AVX512; i++ { // which Agree holds to AVX2
@@ -197,7 +211,7 @@ func checkSoftmax(t *testing.T, seed uint64, rows, cols int) {
 				want[j] = float64(x[at+j])
 				total, weighted = total+float64(grad[at+j]), weighted+float64(grad[at+j])*float64(p[at+j])
 			}
-			ref.Activate(step.Activation{Func: step.LogSoftmax}, want)
+			ref.ActivateRow(elementwise.LogSoftmax, 0, want)
 			for j, logWant := range want {
 				i, want := at+j, math.Exp(logWant)
 				if !ref.Near(p[i], want, (sumError+4*float64(limit))*ref.ULP(want)+0x1p-125) ||
@@ -239,7 +253,7 @@ func TestRecordedActivations(t *testing.T) {
 		x, y := isatest.Fill(isatest.Rand(1), make([]float32, 3*333), 12), make([]float32, 3*333)
 		copy(x[333:], isatest.Fill(isatest.Rand(2), make([]float32, 100), 100))
 		copy(x[666:], specials)
-		for _, a := range activations {
+		for _, a := range activations[1:11] {
 			a.apply(y, x)
 			all = append(all, y...)
 			a.grad(y, y, x)
@@ -253,6 +267,20 @@ func TestRecordedActivations(t *testing.T) {
 			act.LogSoftmaxRows(y, x, cols)
 			all = append(all, y...)
 			act.LogSoftmaxGrad(y, x, y, cols)
+			all = append(all, y...)
+		}
+		return all
+	})
+}
+
+func TestRecordedLaterActivations(t *testing.T) {
+	isatest.Recorded(t, 0, func() (all []float32) {
+		x, y := isatest.Fill(isatest.Rand(1), make([]float32, 333), 12), make([]float32, 333)
+		copy(x, specials)
+		for _, a := range activations[11:16] {
+			a.apply(y, x)
+			all = append(all, y...)
+			a.grad(y, y, x)
 			all = append(all, y...)
 		}
 		return all

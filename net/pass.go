@@ -3,6 +3,7 @@ package net
 import (
 	"math"
 
+	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/internal/team"
@@ -89,7 +90,7 @@ func (f *fit) usePass() {
 
 func newPass(t *Trainer, rows int) *pass {
 	buffer := func(width int) []float32 { return mem.Aligned(rows * width) }
-	p := &pass{chunkRows: rows, constants: newConstants(), firstDense: -1, scores: make([]rowScore, rows)}
+	p := &pass{chunkRows: rows, constants: new(constants), firstDense: -1, scores: make([]rowScore, rows)}
 	p.inputs, p.targets, p.weights = buffer(t.chain.Inputs), buffer(t.objective.width), buffer(1)
 	p.rowTask, p.tileTask = p.takeRows, p.takeTile
 
@@ -211,9 +212,7 @@ func (p *pass) takeRows(index, _ int) {
 }
 
 func (p *pass) drop(s *stage, r span, dst, src []float32) {
-	c := call{op: opDropout, dst: r.of(dst, s.inputs), src: r.of(src, s.inputs), constants: p.constants}
-	c.left, c.perRow, c.low, c.high = s.dropColumns, r.of(s.dropRows, 1), s.Dropout*(1<<24), 1/(1-s.Dropout)
-	c.run(s.inputs)
+	elementwise.Dropout(r.of(dst, s.inputs), r.of(src, s.inputs), s.dropColumns, r.of(s.dropRows, 1), s.Dropout)
 }
 
 // takeLoss scores the rows, and sets the gradient at the last stage.
@@ -242,7 +241,7 @@ func (p *pass) takeLoss(r span) {
 	if len(p.SampleWeights)+len(p.ClassWeights) == 0 {
 		cols = len(gradient) // with one weight the rows go end to end, and fill the vectors
 	}
-	(&call{op: opResidual, dst: gradient, src: predictions, left: targets, perRow: weights}).run(cols)
+	elementwise.Residual(gradient, predictions, targets, weights, cols)
 }
 
 // takeTile sums a tile of the gradient over the chunk and, if the batch ends here, applies it.
@@ -272,11 +271,11 @@ func (p *pass) takeTile(index, worker int) {
 		return
 	}
 	values := p.state.values[at:]
-	update := call{op: p.rule.op, dst: values, src: gradient, left: values[p.parameters:], constants: p.constants}
-	if p.rule.moments > 1 {
-		update.right = values[2*p.parameters:]
+	if p.rule.op == opSGD {
+		p.constants.update().SGD(values, gradient[:size], values[p.parameters:])
+	} else {
+		p.constants.update().Adam(values, gradient[:size], values[p.parameters:], values[2*p.parameters:])
 	}
-	update.run(size)
 }
 
 // addUp adds part to total, or starts total with it, and leaves the rounded result in part.

@@ -56,6 +56,7 @@
 #define V_MUL(c, x, d)         VMULPS c, x, d
 #define V_DIV(c, x, d)         VDIVPS c, x, d      // d = x / c
 #define V_SQRT(x, d)           VSQRTPS x, d
+#define V_ROUND(x, d)          BY_ISA(VROUNDPS, VRNDSCALEPS, _) $8, x, d // to a whole number, ties to even
 #define V_FMA(c, x, d)         VFMADD231PS c, x, d  // d += c*x
 #define V_FMS(c, x, d)         VFNMADD231PS c, x, d // d -= c*x
 #define V_MIN(x, y, d)         VMINPS x, y, d      // NaN if x is; unspecified if only y is
@@ -89,6 +90,7 @@
 #define V_LOAD_QUARTER(off, base, d) BY_ISA(VBROADCASTF128, VBROADCASTF32X4, _) (off)(base), d
 #define V_STORE_QUARTER(base)        VMOVUPS X0, (base) // the first of Q0
 
+#define CMP_NAN $0x03
 #define CMP_NE $0x04 // or unordered
 #define CMP_LT $0x11
 #define CMP_GT $0x1e

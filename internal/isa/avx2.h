@@ -1,6 +1,10 @@
 // The dialect on AVX2 with FMA: 16 registers of 8 lanes. avx512.h describes the macros.
 
+#ifdef INTERNAL_PACKAGE
+#include "../isa/amd64.h"
+#else
 #include "../internal/isa/amd64.h"
+#endif
 
 #define ISA_AVX2
 #define BY_ISA(avx2, avx512, neon) avx2
@@ -26,24 +30,8 @@
 #define Q15 Y15
 
 // With no registers to spare, constants are read from the table each time.
-#define C0 0(G12)
-#define C1 32(G12)
-#define C2 64(G12)
-#define C3 96(G12)
-#define C4 128(G12)
-#define C5 160(G12)
-#define C6 192(G12)
-#define C7 224(G12)
-#define C8 256(G12)
-#define C9 288(G12)
-#define C10 320(G12)
-#define C11 352(G12)
-#define C12 384(G12)
-#define C13 416(G12)
-#define C14 448(G12)
-#define C15 480(G12)
 #define V_CONSTANT(i, d) VMOVUPS ((i)*32)(G12), d
-#define V_CONSTANTS
+#define V_LOAD_CONSTANT(off, base, d) V_LOAD(off, base, d)
 
 // Tails move in pieces of 4, 2 and 1. VMASKMOVPS stores take tens of cycles on
 // AMD cores such as Zen 3, and emulators let its loads fault on masked lanes.
@@ -78,6 +66,7 @@
 
 #define V_WHERE_LT(x, c, y, d, t) VCMPPS CMP_LT, c, x, t; VBLENDVPS t, y, d, d
 #define V_WHERE_GT(x, c, y, d, t) VCMPPS CMP_GT, c, x, t; VBLENDVPS t, y, d, d
+#define V_WHERE_NAN(x, y, d, t)   VCMPPS CMP_NAN, x, x, t; VBLENDVPS t, y, d, d
 #define V_CLEAR_LT(x, c, d, t)    VCMPPS CMP_LT, c, x, t; VANDNPS d, t, d
 
 #define V_NONZERO(x, g, t) V_ZERO(t); VCMPPS CMP_NE, t, x, x; VMOVMSKPS x, g

@@ -1,6 +1,10 @@
 // The dialect on AVX-512: 32 registers of 16 lanes. K1 and K2 belong to the macros.
 
+#ifdef INTERNAL_PACKAGE
+#include "../isa/amd64.h"
+#else
 #include "../internal/isa/amd64.h"
+#endif
 
 #define ISA_AVX512
 #define BY_ISA(avx2, avx512, neon) avx512
@@ -41,8 +45,7 @@
 #define Q30 Z30
 #define Q31 Z31
 
-// V_CONSTANTS makes the first 16 entries of the isa.Constant table at G12
-// into C0 to C15. They take the place of Q16 to Q31.
+// C0 to C15 hold constants, in the place of Q16 to Q31.
 #define C0 Z16
 #define C1 Z17
 #define C2 Z18
@@ -60,11 +63,7 @@
 #define C14 Z30
 #define C15 Z31
 #define V_CONSTANT(i, d) VBROADCASTSS ((i)*32)(G12), d
-#define V_CONSTANTS \
-	V_CONSTANT(0, C0); V_CONSTANT(1, C1); V_CONSTANT(2, C2); V_CONSTANT(3, C3) \
-	V_CONSTANT(4, C4); V_CONSTANT(5, C5); V_CONSTANT(6, C6); V_CONSTANT(7, C7) \
-	V_CONSTANT(8, C8); V_CONSTANT(9, C9); V_CONSTANT(10, C10); V_CONSTANT(11, C11) \
-	V_CONSTANT(12, C12); V_CONSTANT(13, C13); V_CONSTANT(14, C14); V_CONSTANT(15, C15)
+#define V_LOAD_CONSTANT(off, base, d) V_SPLAT(off, base, d)
 
 // The first n lanes of a vector, 0 < n < LANES. V_SET_TAIL comes first.
 // Loads clear the other lanes. Both may overwrite Q15 on AVX2.
@@ -82,6 +81,7 @@
 // Where x < c (or x > c), d becomes y, or zero. t may be overwritten.
 #define V_WHERE_LT(x, c, y, d, t) VCMPPS CMP_LT, c, x, K2; VMOVAPS y, K2, d
 #define V_WHERE_GT(x, c, y, d, t) VCMPPS CMP_GT, c, x, K2; VMOVAPS y, K2, d
+#define V_WHERE_NAN(x, y, d, t)   VCMPPS CMP_NAN, x, x, K2; VMOVAPS y, K2, d
 #define V_CLEAR_LT(x, c, d, t)    VCMPPS CMP_LT, c, x, K2; VXORPS d, d, K2, d
 
 // Bit i of g says that lane i of x is not zero. Overwrites x and t.

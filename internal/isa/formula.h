@@ -2,21 +2,36 @@
 //
 // A formula has four variables, X, T, U and W, and four arrays, P0 to P3. Each
 // word is issued for up to four vectors in turn, so that their chains overlap.
-// A constant is named like this: #define ONE(s) C0.
 
+#ifdef INTERNAL_PACKAGE
+#include "../isa/call.h"
+#else
 #include "../internal/isa/call.h"
+#endif
 
 #define P3    G4 // in the place of SPILL
 #define SPARE G6 // overwritten by the loops
 
-#define X(s) s(Q8, Q0, Q4, Q12)
-#define T(s) s(Q9, Q1, Q5, Q13)
-#define U(s) s(Q10, Q2, Q6, Q14)
-#define W(s) s(Q11, Q3, Q7, Q15)
-#define STREAM0(a, b, c, d) a
-#define STREAM1(a, b, c, d) b
-#define STREAM2(a, b, c, d) c
-#define STREAM3(a, b, c, d) d
+#define X(s) s(Q8, Q0, Q4, Q12, _)
+#define T(s) s(Q9, Q1, Q5, Q13, _)
+#define U(s) s(Q10, Q2, Q6, Q14, _)
+#define W(s) s(Q11, Q3, Q7, Q15, _)
+#define STREAM0(a, b, c, d, load) a
+#define STREAM1(a, b, c, d, load) b
+#define STREAM2(a, b, c, d, load) c
+#define STREAM3(a, b, c, d, load) d
+
+// CONSTANT names the isa.Constant at an offset from a base register:
+//
+//	#define ONE(s) CONSTANT(s, table_one, G12, C1)
+//
+// AVX2 has no registers to spare, and reads it from memory each time. The other sets read the
+// register c, which the kernel must first load with Hold(ONE).
+#define CONSTANT(s, off, base, c) ON_ALL_STREAMS(s, BY_ISA((off)(base), c, c), BY_ISA(NOTHING, V_LOAD_CONSTANT(off, base, c), V_LOAD_CONSTANT(off, base, c)))
+#define ON_ALL_STREAMS(s, operand, load) s(operand, operand, operand, operand, load)
+#define LOADING(a, b, c, d, load) load
+#define Hold(constant) constant(LOADING)
+#define NOTHING
 
 // EACH(M, ...) is M(stream, ...) for each vector in flight. The loops define it,
 // and with it READ and WRITE.
@@ -25,17 +40,17 @@
 #define WITH4(s, op, a, b, c, d, e) op(a(s), b(s), c(s), d(s))
 #define WITH5(s, op, a, b, c, d, e) op(a(s), b(s), c(s), d(s), e(s))
 #define WITH_NUMBER(s, op, n, x, d, u, v)   op(n, x(s), d(s))
-#define WITH_ENTRY(s, op, i, d, u, v, w)    op(i, d(s))
 #define WITH_ADDRESS(s, op, i, p, d, u, v)  op(i, p, d(s))
-#define WITH_ARRAY(s, op, p, x, u, v, w)    op(s(0, VECTOR, 2*VECTOR, 3*VECTOR), p, x(s))
+#define WITH_ARRAY(s, op, p, x, u, v, w)    op(s(0, VECTOR, 2*VECTOR, 3*VECTOR, _), p, x(s))
 #define EACH3(op, a, b, d) EACH(WITH3, op, a, b, d, _, _)
 
 #define Load(array, d)          EACH(WITH_ARRAY, READ, array, d, _, _, _)
 #define Store(x, array)         EACH(WITH_ARRAY, WRITE, array, x, _, _, _)
 #define Splat(off, base, d)     EACH(WITH_ADDRESS, V_SPLAT, off, base, d, _, _)
-#define Constant(i, d)          EACH(WITH_ENTRY, V_CONSTANT, i, d, _, _, _)
+#define Constant(off, d)        EACH(WITH_ADDRESS, V_LOAD_CONSTANT, off, G12, d, _, _)
 #define Move(c, d)              EACH(WITH2, V_MOVE, c, d, _, _, _)
 #define Sqrt(x, d)              EACH(WITH2, V_SQRT, x, d, _, _, _)
+#define Round(x, d)             EACH(WITH2, V_ROUND, x, d, _, _, _)
 #define ToFloat(x, d)           EACH(WITH2, V_TO_FLOAT, x, d, _, _, _)
 #define Add(c, x, d)            EACH3(V_ADD, c, x, d)
 #define Sub(c, x, d)            EACH3(V_SUB, c, x, d) // d = x - c
@@ -56,6 +71,7 @@
 #define Shr(bits, x, d)         EACH(WITH_NUMBER, V_SHR, bits, x, d, _, _)
 #define WhereLT(x, c, y, d, t)  EACH(WITH5, V_WHERE_LT, x, c, y, d, t) // if x < c { d = y }
 #define WhereGT(x, c, y, d, t)  EACH(WITH5, V_WHERE_GT, x, c, y, d, t) // if x > c { d = y }
+#define WhereNaN(x, y, d, t)    EACH(WITH4, V_WHERE_NAN, x, y, d, t, _) // if x is NaN { d = y }
 #define ClearLT(x, c, d, t)     EACH(WITH4, V_CLEAR_LT, x, c, d, t, _) // if x < c { d = 0 }
 
 #define EACH_OF_ONE(M, op, a, b, c, d, e) M(STREAM0, op, a, b, c, d, e)

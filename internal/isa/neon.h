@@ -85,6 +85,9 @@
 #define FMAX_4S(m, n, d)        ENCODE(0x4e20f400, m, n, d)
 #define FMIN_4S(m, n, d)        ENCODE(0x4ea0f400, m, n, d)
 #define FCMGT_4S(m, n, d)       ENCODE(0x6ea0e400, m, n, d)
+#define FCMEQ_4S(m, n, d)       ENCODE(0x4e20e400, m, n, d)
+#define BIF_16B(m, n, d)        ENCODE(0x6ee01c00, m, n, d)
+#define FRINTN_4S(n, d)         ENCODE(0x4e218800, 0, n, d)
 #define MUL_4S(m, n, d)         ENCODE(0x4ea09c00, m, n, d)
 #define BIC_16B(m, n, d)        ENCODE(0x4e601c00, m, n, d)
 #define FMLA_4S(m, n, d)        ENCODE(0x4e20cc00, m, n, d)
@@ -152,6 +155,7 @@
 #define V_MUL(c, x, d)         FMUL_4S(c, x, d)
 #define V_DIV(c, x, d)         FDIV_4S(c, x, d)
 #define V_SQRT(x, d)           FSQRT_4S(x, d)
+#define V_ROUND(x, d)          FRINTN_4S(x, d)
 #define V_FMA(c, x, d)         FMLA_4S(c, x, d)
 #define V_FMS(c, x, d)         FMLS_4S(c, x, d)
 #define V_MIN(x, y, d)         FMIN_4S(x, y, d)
@@ -183,11 +187,7 @@
 #define V_STORE_QUARTER(base)        V_STORE(Q0, 0, base)
 
 #define V_CONSTANT(i, d) FMOVQ ((i)*32)(G12), F(d)
-#define V_CONSTANTS \
-	V_CONSTANT(0, C0); V_CONSTANT(1, C1); V_CONSTANT(2, C2); V_CONSTANT(3, C3) \
-	V_CONSTANT(4, C4); V_CONSTANT(5, C5); V_CONSTANT(6, C6); V_CONSTANT(7, C7) \
-	V_CONSTANT(8, C8); V_CONSTANT(9, C9); V_CONSTANT(10, C10); V_CONSTANT(11, C11) \
-	V_CONSTANT(12, C12); V_CONSTANT(13, C13); V_CONSTANT(14, C14); V_CONSTANT(15, C15)
+#define V_LOAD_CONSTANT(off, base, d) V_LOAD(off, base, d)
 
 #define V_SET_TAIL(n, t)
 #define V_LOAD_TAIL(n, off, base, d) \
@@ -211,6 +211,7 @@
 
 #define V_WHERE_LT(x, c, y, d, t) FCMGT_4S(x, c, t); BIT_16B(t, y, d)
 #define V_WHERE_GT(x, c, y, d, t) FCMGT_4S(c, x, t); BIT_16B(t, y, d)
+#define V_WHERE_NAN(x, y, d, t)   FCMEQ_4S(x, x, t); BIF_16B(t, y, d)
 #define V_CLEAR_LT(x, c, d, t)    FCMGT_4S(x, c, t); BIC_16B(t, d, d)
 
 // Each lane narrows to 16 bits, keeps its own bit, and the four are ORed together.

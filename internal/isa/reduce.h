@@ -21,7 +21,11 @@
 
 	GROUP0(BEGIN, _)
 #ifdef LONG_SUMS
+#ifdef INTERNAL_PACKAGE
+#include "../isa/reduce_long.h"
+#else
 #include "../internal/isa/reduce_long.h"
+#endif
 #undef LONG_SUMS
 #endif
 	IF_LT(LEFT, $16, rest)

@@ -1,0 +1,11 @@
+// The macros of scalar_amd64.h, on NEON.
+//
+// Needs: ARGS.
+// Defines: SQUARE_ROOT, MEAN and INVERSE_DEVIATION.
+
+#define SQUARE_ROOT     FSQRTS F0, F0
+#define MEAN_AS_FLOAT64 FCVTSD F0, F0; FMOVD args_width(ARGS), F1; FDIVD F1, F0
+#define MEAN            MEAN_AS_FLOAT64; FCVTDS F0, F0
+#define INVERSE_DEVIATION \
+	MEAN_AS_FLOAT64; FMOVS args_alpha(ARGS), F1; FCVTSD F1, F1; FADDD F1, F0; FSQRTD F0, F0 \
+	FMOVD $1.0, F1; FDIVD F0, F1, F0; FCVTDS F0, F0
