@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/simdml/simdml/act"
+	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/isatest"
 )
@@ -93,4 +94,41 @@ func TestSigmoidStaysFrom0To1(t *testing.T) {
 			t.Errorf("on %v it ranges from %v to %v", level, low, high)
 		}
 	})
+}
+
+// Package fuzz holds the kernels to their bounds. This holds each function to its kernel.
+func TestEachFunctionRunsItsKernel(t *testing.T) {
+	const alpha = 0.3
+	type functions struct {
+		forward  func(dst, src []float32)
+		backward func(dst, grad, v []float32)
+	}
+	x, grad := isatest.Fill(isatest.Rand(1), make([]float32, 20), 4), isatest.Fill(isatest.Rand(2), make([]float32, 20), 1)
+	for a, f := range map[elementwise.Activation]functions{
+		elementwise.Sigmoid:   {act.Sigmoid, act.SigmoidGrad},
+		elementwise.Tanh:      {act.Tanh, act.TanhGrad},
+		elementwise.Exp:       {act.Exp, act.ExpGrad},
+		elementwise.ReLU:      {act.ReLU, act.ReLUGrad},
+		elementwise.SiLU:      {act.SiLU, act.SiLUGrad},
+		elementwise.GELU:      {act.GELU, act.GELUGrad},
+		elementwise.GELUTanh:  {act.GELUTanh, act.GELUTanhGrad},
+		elementwise.Softplus:  {act.Softplus, act.SoftplusGrad},
+		elementwise.Mish:      {act.Mish, act.MishGrad},
+		elementwise.HardSwish: {act.HardSwish, act.HardSwishGrad},
+		elementwise.LeakyReLU: {
+			func(dst, src []float32) { act.LeakyReLU(dst, src, alpha) },
+			func(dst, grad, x []float32) { act.LeakyReLUGrad(dst, grad, x, alpha) }},
+		elementwise.ELU: {
+			func(dst, src []float32) { act.ELU(dst, src, alpha) },
+			func(dst, grad, x []float32) { act.ELUGrad(dst, grad, x, alpha) }},
+	} {
+		got, want := make([]float32, 40), make([]float32, 40)
+		f.forward(got[:20], x)
+		f.backward(got[20:], grad, x)
+		elementwise.Apply(a.Forward(), want[:20], x, nil, alpha)
+		elementwise.Apply(a.Backward(), want[20:], x, grad, alpha)
+		if !slices.Equal(got, want) {
+			t.Errorf("%v and its derivative give %v, not %v", a, got, want)
+		}
+	}
 }

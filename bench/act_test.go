@@ -22,6 +22,8 @@ var activations = []struct {
 	{"GELU", forward(act.GELU)},
 	{"GELUTanh", forward(act.GELUTanh)},
 	{"Softplus", forward(act.Softplus)},
+	{"Mish", forward(act.Mish)},
+	{"HardSwish", forward(act.HardSwish)},
 	{"Softmax", forward(act.Softmax)},
 	{"LogSoftmax", forward(act.LogSoftmax)},
 	{"SoftmaxRows", func(dst, _, x []float32) { act.SoftmaxRows(dst, x, 8) }},
@@ -36,6 +38,8 @@ var activations = []struct {
 	{"GELUGrad", act.GELUGrad},
 	{"GELUTanhGrad", act.GELUTanhGrad},
 	{"SoftplusGrad", act.SoftplusGrad},
+	{"MishGrad", act.MishGrad},
+	{"HardSwishGrad", act.HardSwishGrad},
 	{"SoftmaxGrad", func(dst, grad, y []float32) { act.SoftmaxGrad(dst, grad, y, 8) }},
 	{"LogSoftmaxGrad", func(dst, grad, y []float32) { act.LogSoftmaxGrad(dst, grad, y, 8) }},
 }

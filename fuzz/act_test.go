@@ -274,7 +274,7 @@ func TestRecordedActivations(t *testing.T) {
 }
 
 func TestRecordedLaterActivations(t *testing.T) {
-	isatest.Recorded(t, 0, func() (all []float32) {
+	isatest.Recorded(t, 0x751b25e41539dc2, func() (all []float32) {
 		x, y := isatest.Fill(isatest.Rand(1), make([]float32, 333), 12), make([]float32, 333)
 		copy(x, specials)
 		for _, a := range activations[11:16] {
