@@ -44,7 +44,7 @@ var (
 func chooseInt8Form(d *quant.Dense) *int8Form {
 	symmetric := d.Input.Scheme == quant.Symmetric // its inputs are never -128
 	switch {
-	case isa.Active == isa.Go || int8VNNI.measure == 0:
+	case isa.Active == isa.Go:
 		return &formGo
 	case isa.Active == isa.AVX512 && isa.DotProduct:
 		return &formVNNI

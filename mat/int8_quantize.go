@@ -41,6 +41,24 @@ const (
 	maxAssemblyInputs = 1 << 19
 )
 
+// quantizeConstants are the numbers that the kernels read from int8Constants.
+type quantizeConstants struct {
+	lowBytes, interleaveHalves   [8]int32 // for AVX2
+	signBit, magnitudeBits       uint32
+	leastMagnitude, leastScale   float32
+	levels, step, unsignedLevels float32
+	rounder, rounderPlus128      float32
+}
+
+//lint:ignore U1000 the assembly reads it
+var int8Constants = quantizeConstants{
+	lowBytes: [8]int32{255, 255, 255, 255, 255, 255, 255, 255}, interleaveHalves: [8]int32{0, 4, 1, 5, 2, 6, 3, 7},
+	signBit: 1 << 31, magnitudeBits: 1<<31 - 1,
+	leastMagnitude: leastMagnitude, leastScale: leastScale,
+	levels: 127, step: 1.0 / 127, unsignedLevels: 255,
+	rounder: 0x1.8p23, rounderPlus128: 0x1.8p23 + 128,
+}
+
 func (p *Int8) prepareQuantizer() {
 	in := &p.input
 	p.quantizer = quantizeArgs{cols: p.inputs, qRow: 4 * p.quantizedLen(), offset: p.offset, low: -128, high: 127}
@@ -84,9 +102,12 @@ func (p *Int8) quantize(q, x []float32, xStride, rows int) {
 	}
 }
 
-// quantizesInAssembly is false for Symmetric with zero points, since those kernels leave out the row's total.
 func (p *Int8) quantizesInAssembly() bool {
-	return p.form.kernels != nil && p.inputs <= maxAssemblyInputs && !(p.hasWeightZeros && p.input.Scheme == quant.Symmetric)
+	// Weights with zero points need the row's total. Only roundAffine finds that, and
+	// it counts the zeros that pad the row, so the clamp must leave those at zero.
+	q := &p.quantizer
+	hasTotal := p.input.Scheme != quant.Symmetric && q.low <= q.zero && q.zero <= q.high
+	return p.form.kernels != nil && p.inputs <= maxAssemblyInputs && (hasTotal || !p.hasWeightZeros)
 }
 
 func (p *Int8) quantizeKernels() (measure, round isa.Kernel) {

@@ -1,0 +1,18 @@
+// How the int8 kernels reach their inputs on amd64: each quad is broadcast straight from memory.
+//
+// Needs: avx2.h or avx512.h.
+// Defines: INPUT0 to INPUT3, POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS, SPLAT_QUAD and STORE_FIRST_LANE.
+
+#define INPUT0 (AT)
+#define INPUT1 (AT)(ROW_STRIDE*1)
+#define INPUT2 (AT)(ROW_STRIDE*2)
+#define INPUT3 (AT)(SPARE*1)
+
+#define POINT_AT_INPUTS MOVQ ROW_BYTES, AT; LEAQ (ROW_STRIDE)(ROW_STRIDE*2), SPARE
+#define FETCH_TILE(FETCH)
+#define FETCH_ROW(FETCH)
+#define PASS_INPUTS(quads) ADDQ $(4*quads), AT
+
+#define SPLAT_QUAD(input, quad) VBROADCASTSS (4*quad)input, SPLAT
+
+#define STORE_FIRST_LANE(offset, base) VMOVSS X0, (offset)(base) // of Q0

@@ -1,0 +1,56 @@
+// What the int8 forms for NEON share. Each row's next quads are loaded into a register of its own.
+//
+// Defines: the registers W*, T*, SPLAT, SPLAT2 and INPUT*; the encodings of the byte instructions; POINT_AT_INPUTS,
+// FETCH_TILE, FETCH_ROW, PASS_INPUTS; STORE_FIRST_LANE, STORE_BYTES_OF_ONE and STORE_BYTES_OF_FOUR.
+
+#include "../internal/isa/neon.h"
+
+#define W0     Q16
+#define W1     Q17
+#define W2     Q18
+#define W3     Q19
+#define T0     Q20
+#define T1     Q21
+#define T2     Q22
+#define T3     Q23
+#define SPLAT  Q24
+#define SPLAT2 Q25
+#define INPUT0 Q28
+#define INPUT1 Q29
+#define INPUT2 Q30
+#define INPUT3 Q31
+
+// int8_neon_test.go checks these against a disassembler.
+#define SDOT_LANE(m, lane, n, d) ENCODE(0x4f80e000 | ((lane)&1)<<21 | ((lane)>>1)<<11, m, n, d)
+#define SMULL_8H(m, n, d)        ENCODE(0x0e20c000, m, n, d)
+#define SMULL2_8H(m, n, d)       ENCODE(0x4e20c000, m, n, d)
+#define SMLAL2_8H(m, n, d)       ENCODE(0x4e208000, m, n, d)
+#define SADALP_4S(n, d)          ENCODE(0x4e606800, 0, n, d)
+#define DUP_8H(lane, n, d)       ENCODE(0x4e000400, (lane)<<2 | 2, n, d)
+
+#define START_DOT
+
+// AT walks along the first row, and R13 to R15 along the others.
+#define POINT_AT_INPUTS \
+	MOVD ROW_BYTES, AT \
+	ADD  ROW_STRIDE, AT, R13 \
+	ADD  ROW_STRIDE, R13, R14 \
+	ADD  ROW_STRIDE, R14, R15
+#define FETCH_ONE(pointer, d)  FMOVS.P 4(pointer), F(d)
+#define FETCH_FOUR(pointer, d) FMOVQ.P 16(pointer), F(d)
+#define FETCH_ROW(FETCH)       FETCH(AT, INPUT0)
+#define FETCH_TILE(FETCH)      FETCH_ROW(FETCH); FETCH(R13, INPUT1); FETCH(R14, INPUT2); FETCH(R15, INPUT3)
+#define PASS_INPUTS(quads)
+
+#define STORE_FIRST_LANE(offset, base) FMOVS F0, (offset)(base) // of Q0
+
+// These store the low byte of each lane of Q8, or of Q8 to Q11, at OUT.
+#define STORE_BYTES_OF_ONE \
+	VUZP1 V8.H8, V8.H8, V8.H8 \
+	VUZP1 V8.B16, V8.B16, V8.B16 \
+	FMOVS F8, (OUT)
+#define STORE_BYTES_OF_FOUR \
+	VUZP1 V9.H8, V8.H8, V8.H8 \
+	VUZP1 V11.H8, V10.H8, V10.H8 \
+	VUZP1 V10.B16, V8.B16, V8.B16 \
+	FMOVQ F8, (OUT)

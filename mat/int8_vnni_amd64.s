@@ -1,0 +1,50 @@
+//go:build !purego
+
+// The form for AVX-512 VNNI. VPDPBUSD adds four products of unsigned and signed bytes to each lane.
+// Signed inputs come with 128 added, and each sum starts at -128 times its weights to make up for that.
+
+#include "go_asm.h"
+#include "../internal/isa/avx512.h"
+#include "int8_amd64.h"
+
+#define W0    Q16
+#define W1    Q17
+#define W2    Q18
+#define W3    Q19
+#define T0    Q20
+#define T1    Q21
+#define T2    Q22
+#define T3    Q23
+#define SPLAT Q24
+
+#define START_DOT
+#define DOT(a, b, offset, sum, w, t)   VPDPBUSD w, SPLAT, sum
+#define ADD_PRODUCTS(ROW, input, quad) SPLAT_QUAD(input, quad); ROW(DOT, _, _)
+
+// These store the low byte of each lane of Q8, or of Q8 to Q11, at OUT.
+#define STORE_BYTES_OF_ONE  VPMOVDB Q8, (OUT)
+#define STORE_BYTES_OF_FOUR STORE_BYTES_OF_ONE; VPMOVDB Q9, 16(OUT); VPMOVDB Q10, 32(OUT); VPMOVDB Q11, 48(OUT)
+
+#define FORM ·int8VNNI
+#include "int8_kernels.h"
+
+#define PANEL_VECTORS 2
+#define VECTORS       VECTORS_2
+#define GATHER_SUMS   GATHER_2
+#define TILE_KERNEL   int8Tile32
+#define ROW_KERNEL    int8Row32
+#include "int8_panels.h"
+
+#define PANEL_VECTORS 3
+#define VECTORS       VECTORS_3
+#define GATHER_SUMS   GATHER_3
+#define TILE_KERNEL   int8Tile48
+#define ROW_KERNEL    int8Row48
+#include "int8_panels.h"
+
+#define PANEL_VECTORS 4
+#define VECTORS       VECTORS_4
+#define GATHER_SUMS   GATHER_4
+#define TILE_KERNEL   int8Tile64
+#define ROW_KERNEL    int8Row64
+#include "int8_panels.h"
