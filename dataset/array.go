@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/simdml/simdml/internal/float16"
@@ -16,16 +17,17 @@ import (
 // and the others are flattened into columns.
 type array struct {
 	in        *input
+	missing   []string
 	dims      []int64
 	kind      byte // as in NumPy: b, i, u, f, or S and U for text
 	size      int  // of a value, in bytes
 	bigEndian bool
 	fortran   bool // the first dimension varies fastest
 
-	width int
-	rows  int64 // how many were read
-	row   []byte
-	text  []byte
+	width   int
+	rows    int64 // how many were read
+	row     []byte
+	spelled []byte // the last result of text
 
 	// An array in Fortran order is read a block of rows at a time, column by column.
 	data        *io.SectionReader
@@ -34,8 +36,8 @@ type array struct {
 	headerBytes int64
 }
 
-func openArray(in *input, readHeader func(*array) error) (source, shape, error) {
-	a := &array{in: in, width: 1}
+func openArray(in *input, opts *Options, readHeader func(*array) error) (source, shape, error) {
+	a := &array{in: in, missing: opts.Missing, width: 1}
 	if err := readHeader(a); err != nil {
 		return nil, shape{}, err
 	}
@@ -53,10 +55,11 @@ func openArray(in *input, readHeader func(*array) error) (source, shape, error) 
 	}
 	a.dims = append(a.dims[:1], slices.DeleteFunc(a.dims[1:], func(n int64) bool { return n == 1 })...)
 	a.row = make([]byte, a.width*a.size)
+	s := shape{width: a.width, fitsFloat32: a.size <= 2 || a.kind == 'f' && a.size == 4}
 	if a.fortran = a.fortran && a.width > 1; a.fortran {
-		return a, shape{width: a.width}, a.openColumns()
+		return a, s, a.openColumns()
 	}
-	return a, shape{width: a.width}, nil
+	return a, s, nil
 }
 
 // openColumns gives random access to the values, in memory if the input has none.
@@ -147,12 +150,17 @@ func (a *array) bits(b []byte) (u uint64) {
 	return uint64(b[0])
 }
 
+// signed extends the sign bit of a value to 64 bits.
+func (a *array) signed(u uint64) int64 {
+	unused := 64 - 8*a.size
+	return int64(u<<unused) >> unused
+}
+
 func (a *array) value(column int) float64 {
 	u := a.bits(a.row[column*a.size:][:a.size])
 	switch {
 	case a.kind == 'i':
-		unused := 64 - 8*a.size
-		return float64(int64(u<<unused) >> unused)
+		return float64(a.signed(u))
 	case a.kind != 'f':
 		return float64(u)
 	case a.size == 8:
@@ -190,20 +198,39 @@ func (a *array) cell(column int) (cell, *Error) {
 		}
 		return cell{kind: missing}, nil
 	}
-	text := a.row[column*a.size:][:a.size]
-	if a.kind == 'U' {
-		a.text = a.text[:0]
-		for char := range slices.Chunk(text, 4) {
-			a.text = utf8.AppendRune(a.text, rune(a.bits(char)))
-		}
-		text = a.text
-	}
-	c, mark := classify(trim(text))
+	c, mark := classify(a.text(column), a.missing)
 	if mark != 0 && mark != '.' {
 		c.kind = word
 	}
 	return c, nil
 }
+
+// text spells a number with all its digits, and NaN as an empty cell.
+func (a *array) text(column int) []byte {
+	stored, text := a.row[column*a.size:][:a.size], a.spelled[:0]
+	switch a.kind {
+	case 'S':
+		text = append(text, stored...)
+	case 'U':
+		for char := range slices.Chunk(stored, 4) {
+			text = utf8.AppendRune(text, rune(a.bits(char)))
+		}
+	case 'i':
+		text = strconv.AppendInt(text, a.signed(a.bits(stored)), 10)
+	case 'f':
+		if value := a.value(column); !math.IsNaN(value) {
+			text = strconv.AppendFloat(text, value+0, 'f', -1, max(32, 8*a.size)) // adding 0 turns -0 into 0
+		}
+	default:
+		text = strconv.AppendUint(text, a.bits(stored), 10)
+	}
+	a.spelled = text
+	return trim(text)
+}
+
+func (a *array) locateRow(e *Error, row int) *Error { return e.at("row", row+1) }
+
+func (a *array) notes() []*Error { return nil }
 
 func (a *array) locate(e *Error) *Error { return e.at("row", int(a.rows)) }
 

@@ -27,6 +27,7 @@ func TestArrays(t *testing.T) {
 		npy(">f8", false, "2, 1, 2", pack(be, []float64{1, -2, 3, 4})),
 		npy("<f8", true, "2L, 2L", pack(le, []float64{1, 3, -2, 4})),
 		npy("<f2", false, "2, 2", pack(le, []uint16{0x3c00, 0xc000, 0x4200, 0x4400})),
+		strings.NewReplacer("': ", "' :").Replace(npy("|i1", false, "2, 2", "\x01\xfe\x03\x04")),
 		npy("|i1", false, "2, 2", "\x01\xfe\x03\x04"),
 		npy("<i2", false, "2, 2", pack(le, []int16{1, -2, 3, 4})),
 		npy("<i8", false, "2, 2", pack(le, []int64{1, -2, 3, 4})),

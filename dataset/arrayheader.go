@@ -14,9 +14,9 @@ import (
 const npyMagic = "\x93NUMPY"
 
 var (
-	npyType  = regexp.MustCompile(`['"]descr['"]:\s*['"]([<>|=]?)(b1|[iu][1248]|f[248]|[SU][1-9]\d{0,4})['"]`)
-	npyOrder = regexp.MustCompile(`['"]fortran_order['"]:\s*(True|False)`)
-	npyShape = regexp.MustCompile(`['"]shape['"]:\s*\(([\dL,\s]*)\)`)
+	npyType  = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)(b1|[iu][1248]|f[248]|[SU][1-9]\d{0,4})['"]`)
+	npyOrder = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
+	npyShape = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\dL,\s]*)\)`)
 )
 
 func readNPYHeader(a *array) error {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,8 +16,8 @@ import (
 const positionName = "column %d of %d"
 
 // chooseColumns decides which columns go to X and Y.
-func (r *Reader) chooseColumns(use purpose) error {
-	index := indexNames(r.names)
+func (r *Reader) chooseColumns() error {
+	index := indexNames(r.names, nameKey)
 	leftOut := make([]bool, r.width)
 	for _, name := range r.opts.Ignore {
 		column, err := r.find(index, name)
@@ -30,14 +31,14 @@ func (r *Reader) chooseColumns(use purpose) error {
 		if err != nil {
 			return err
 		}
-		r.target, leftOut[column] = newTarget(column, r.names), true
+		r.target, leftOut[column] = newTarget(r, column), true
 	}
-	if use == labelsFile {
+	if r.use == labelsFile {
 		if r.target == nil {
 			if r.width > 1 {
 				return failf("Target", "there are %d columns", r.width)
 			}
-			r.target = newTarget(0, r.names)
+			r.target = newTarget(r, 0)
 		}
 		return nil
 	}
@@ -56,10 +57,42 @@ func (r *Reader) chooseColumns(use purpose) error {
 		}
 	}
 	for _, column := range r.columns {
-		if r.names != nil {
-			r.features = append(r.features, r.names[column])
-		} else if len(r.columns) < r.width {
-			r.features = append(r.features, fmt.Sprintf(positionName, column+1, r.width))
+		if r.names != nil || len(r.columns) < r.width {
+			r.features = append(r.features, r.nameOf(column))
+		}
+	}
+	if e := r.opts.Encoding; e != nil {
+		r.features, r.values, r.tallies = e.featureNames(), make([]float32, len(r.columns)), make([]tally, len(r.columns))
+	} else if r.opts.Encode {
+		return r.forceKinds(index)
+	}
+	return nil
+}
+
+func (r *Reader) nameOf(column int) string {
+	if r.names != nil {
+		return r.names[column]
+	}
+	return fmt.Sprintf(positionName, column+1, r.width)
+}
+
+// forceKinds applies Options.Numeric and Options.Categorical.
+func (r *Reader) forceKinds(index nameIndex) error {
+	r.isNumeric, r.dictionaries = make([]bool, r.width), make([]*dictionary, len(r.columns))
+	for i, name := range slices.Concat(r.opts.Numeric, r.opts.Categorical) {
+		column, err := r.find(index, name)
+		j, isFeature := slices.BinarySearch(r.columns, column)
+		switch {
+		case err != nil:
+			return err
+		case i < len(r.opts.Numeric):
+			r.isNumeric[column] = true
+		case r.isNumeric[column]:
+			return failf("", "%.40q cannot be both numeric and categorical", name)
+		case !isFeature:
+			return failf("", "%.40q is not a feature, so it cannot be categorical", name)
+		default:
+			r.dictionaries[j], r.hasDictionary = newDictionary(true), true
 		}
 	}
 	return nil
@@ -68,8 +101,15 @@ func (r *Reader) chooseColumns(use purpose) error {
 // fitModel narrows r.columns to the inputs of a model.
 func (r *Reader) fitModel(index nameIndex, leftOut []bool) error {
 	positions, trainedWidth := parsePositions(r.opts.Features)
+	byName := r.names != nil && len(r.opts.Features) > 0 && positions == nil
+	if e := r.opts.Encoding; e != nil && e.cellOf(0, r.width) >= 0 {
+		positions, trainedWidth = make([]int, r.opts.Inputs), r.width
+		for i := range positions {
+			positions[i] = e.cellOf(i, r.width)
+		}
+	}
 	switch {
-	case r.names != nil && len(r.opts.Features) > 0 && positions == nil:
+	case byName:
 		return r.matchNames(index, leftOut)
 	case len(r.columns) == r.opts.Inputs:
 		return nil
@@ -81,7 +121,7 @@ func (r *Reader) fitModel(index nameIndex, leftOut []bool) error {
 	}
 	// With nothing to match, one column too many is the target if it gives itself away.
 	inputs := slices.DeleteFunc(slices.Clone(r.columns), func(column int) bool {
-		_, isText := slices.BinarySearch(r.text, column)
+		_, isText := slices.BinarySearch(r.textColumns, column)
 		return isText || r.names != nil && slices.Contains([]string{"class", "label", "target"}, nameKey(r.names[column]))
 	})
 	if len(inputs) != r.opts.Inputs || len(r.columns) != len(inputs)+1 {
@@ -155,23 +195,18 @@ func (r *Reader) find(index nameIndex, name string) (int, error) {
 	return 0, failf("", "no column is named %.40q among %s", name, listNames(r.names))
 }
 
-func listNames(names []string) string {
-	const shown = 16
-	if len(names) > shown {
-		return fmt.Sprintf("%.40q ... %.40q", names[:shown/2], names[len(names)-shown/2:])
-	}
-	return fmt.Sprintf("%.40q", names)
+// nameIndex lists the columns that bear each name, and each key that is made from a name.
+type nameIndex struct {
+	exact, loose map[string][]int
+	key          func(string) string
 }
 
-// nameIndex lists the columns that bear each name, and each nameKey.
-type nameIndex struct{ exact, loose map[string][]int }
-
-func indexNames(names []string) nameIndex {
-	index := nameIndex{map[string][]int{}, map[string][]int{}}
+func indexNames(names []string, key func(string) string) nameIndex {
+	index := nameIndex{map[string][]int{}, map[string][]int{}, key}
 	for column, name := range names {
-		key := nameKey(name)
+		loose := key(name)
 		index.exact[name] = append(index.exact[name], column)
-		index.loose[key] = append(index.loose[key], column)
+		index.loose[loose] = append(index.loose[loose], column)
 	}
 	return index
 }
@@ -180,15 +215,15 @@ func (index nameIndex) lookUp(name string) []int {
 	if columns := index.exact[name]; len(columns) > 0 {
 		return columns
 	}
-	return index.loose[nameKey(name)]
+	return index.loose[index.key(name)]
 }
 
-// nameKey is the same for "Bill Length", "bill_length" and "BillLength".
+// nameKey is the same for "Bill Length", "bill_length", "BillLength" and, as NumPy starts a header, "# bill length".
 func nameKey(name string) string {
 	return strings.Map(func(c rune) rune {
 		if unicode.IsSpace(c) || unicode.IsControl(c) || c == '_' {
 			return -1
 		}
 		return unicode.ToLower(c)
-	}, norm.NFKC.String(name))
+	}, norm.NFKC.String(cmp.Or(strings.TrimPrefix(name, "#"), name)))
 }

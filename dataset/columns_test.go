@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -17,6 +18,9 @@ func TestTargetAndIgnore(t *testing.T) {
 		{file, Options{Target: "y", Classes: []string{"dog", "eel", "cat"}}, "id,Bill Length: [7 1][8 2] y=[0 2] of dog,eel,cat"},
 		{file, Options{Target: "y", Classes: []string{"dog", "eel"}}, "3:3 "},
 		{"1,5", Options{Target: "2", Task: Regression}, "column 1 of 2: [1] =[5]"},
+		{"x,y\n5,1.0\n6,0.0", Options{Target: "y", Classes: []string{"0", "1"}}, "x: [5][6] y=[1 0] of 0,1"},
+		{"x,y\n5,ZA\n6,NA\n7,?", Options{Target: "y", Missing: []string{"?"}, SkipIncomplete: true}, "x: [5][6]- y=[1 0] of NA,ZA"},
+		{"x,y\n5,1\n-99.0,2\n7,-", Options{Missing: []string{"-99", "-"}, SkipIncomplete: true}, "x,y: [5 1]--"},
 		{"1,a\n2,b", Options{Target: "2"}, "column 1 of 2: [1][2] =[0 1] of a,b"},
 	})
 }
@@ -31,8 +35,19 @@ func TestTargetDecidesTheTask(t *testing.T) {
 		task   Task
 		want   string
 	}{
-		{"+1 -1 1.0", DetectTask, "[-1 +1]"},
-		{"10 9.0 3 10 9 3", DetectTask, "[3 9 10]"},
+		{"+1 -1 +1", DetectTask, "[-1 +1]"},
+		{"+1 -1 1.0", DetectTask, "4:2 Task"},
+		{"1 0 1.0", Classification, "[0 1 1.0]"},
+		{"1.0 0.0 1.0", DetectTask, "[0.0 1.0]"},
+		{"1.000000000000000000e+00 0.000000000000000000e+00", DetectTask, "[0 1]"},
+		{"02139 02116", DetectTask, "[02116 02139]"},
+		{"7 007", Classification, "[007 7]"},
+		{"1.10 1.1 1E3 1000 1E99", Classification, "[1.1 1.10 1000 1E3 1E99]"},
+		{"9007199254740993 9007199254740992", DetectTask, "[9007199254740992 9007199254740993]"},
+		{"ZA NA BW", DetectTask, "3:2 Missing"},
+		{"1 NA 2", DetectTask, "3:2 SkipIncomplete"},
+		{"1700000001 1700000002 1700000070", DetectTask, "0:2 Ignore"},
+		{"10 9 3 10 9 3", DetectTask, "[3 9 10]"},
 		{"10 9 3", DetectTask, "[]"},
 		{"10 9 3", Classification, "[3 9 10]"},
 		{"0.5 1 0.5 1", DetectTask, "[]"},
@@ -71,7 +86,10 @@ func TestLabelsFile(t *testing.T) {
 		{"id,kind\n1,a\n2,b\n3,a", Options{}, "0:0 Target"},
 		{"a\nb\na\nb", Options{}, "0:0 "},
 		{"1\n2", Options{}, "0:0 "},
-		{"y\nNA\na\nb", Options{}, "2:1 SkipIncomplete"},
+		{"NA\nZA\nNA", Options{Missing: []string{}}, "[5][6][7] =[0 1 0] of NA,ZA"},
+		{npy("|S3", false, "3,", "1.11E3010"), Options{Task: Classification}, "[5][6][7] =[0 2 1] of 1.1,010,1E3"},
+		{npy("<i8", false, "3,", pack(binary.LittleEndian, []int64{1 << 53, 1<<53 + 1, 1 << 53})), Options{}, "[5][6][7] =[0 1 0] of 9007199254740992,9007199254740993"},
+		{"y\nNA\na\nb", Options{}, "2:1 Missing"},
 		{"y\nNA\na\nb", Options{SkipIncomplete: true}, "-[6][7] y=[0 1] of a,b"},
 		{"\x00\x00\x08\x01\x00\x00\x00\x03\x09\x00\x09", Options{}, "[5][6][7] =[1 0 1] of 0,9"},
 		{npy("<U2", false, "3,", "b\x00\x00\x00\xe9\x00\x00\x00"+strings.Repeat("a\x00\x00\x00\x00\x00\x00\x00", 2)), Options{}, "[5][6][7] =[1 0 0] of a,bé"},

@@ -2,9 +2,9 @@
 // and IDX, gzipped or not. The content decides the format, never the name.
 //
 // [ReadFile] and [Read] take a whole file. A [Reader] takes it in batches, or
-// line by line from a live pipe. No value is ever made up: what is missing,
-// malformed or ambiguous is an [*Error] that gives the place and the option
-// that settles it.
+// line by line from a live pipe. What is missing, malformed or ambiguous is an
+// [*Error] that gives the place and the option that settles it. With
+// Options.Encode, text and missing cells become features through an [Encoding].
 package dataset
 
 import (
@@ -35,6 +35,20 @@ type Options struct {
 	SkipIncomplete bool     // drop rows with a missing value, instead of failing
 	Task           Task     // whether the target holds classes or quantities
 
+	// Missing lists the words or numbers that mean a missing value, as an empty
+	// cell does. Unless it is nil, it replaces the usual NA, NaN, null, ? and so on.
+	Missing []string
+
+	// Encode makes features of a table as it is, and returns how in Table.Encoding.
+	// Text is one-hot encoded, missing numbers are filled and mistyped ones clipped.
+	// Identifiers, free text and rows with no target are left out. Only for Read.
+	Encode      bool
+	Categorical []string // columns that Encode takes as categories, whatever they hold
+	Numeric     []string // columns that Encode takes as numbers, and neither leaves out nor clips
+	// NumbersOnly suits Encode to clustering. It leaves text out, changes no
+	// number, and skips incomplete rows, unless those are most of the rows.
+	NumbersOnly bool
+
 	// Labels is a file that holds the target, a row for each row of data.
 	// Target then picks among its columns, if it has several. Only for Read.
 	Labels io.Reader
@@ -45,6 +59,7 @@ type Options struct {
 	Features []string
 	Inputs   int
 	Classes  []string
+	Encoding *Encoding // takes the place of Features and Inputs
 
 	// These describe a text file. Zero means that the file decides.
 	Separator rune // an ASCII character; ' ' stands for any run of spaces and tabs
@@ -58,8 +73,8 @@ type Task int
 
 const (
 	// DetectTask takes as classes text, and whole numbers that look like codes:
-	// two values, up to 20 that recur, or an unbroken run from 0 or 1 with ten
-	// rows to a value.
+	// two values, up to 20 that recur, any that recur and have leading zeros,
+	// or an unbroken run from 0 or 1 with ten rows to a value.
 	DetectTask Task = iota
 	Classification
 	Regression
@@ -84,7 +99,11 @@ type Table struct {
 	Features []string
 	Target   string   // the name of the target, if it has one
 	Classes  []string // sorted; two for a binary target, none for regression
-	Skipped  []int    // the rows that SkipIncomplete dropped, counted from 0 among all that were read
+	Skipped  []int    // the incomplete rows that were dropped, counted from 0 among all that were read
+
+	// These are set by Read.
+	Encoding *Encoding // what Options.Encode learned
+	Notes    []*Error  // what was passed over, assumed or changed, for the user to read
 }
 
 // Rows yields, for every row that was read, its index in X, or -1 if it was
@@ -105,6 +124,40 @@ func (t *Table) Rows() iter.Seq[int] {
 	}
 }
 
+// rowAsRead returns the index of a row of X among all that were read.
+func (t *Table) rowAsRead(row int) int {
+	for _, skipped := range t.Skipped {
+		if skipped <= row {
+			row++
+		}
+	}
+	return row
+}
+
+// keepRows moves to Skipped the rows that keep refuses, and drops their labels from target unless that is nil.
+func (t *Table) keepRows(target *target, keep func(row []float32, asRead int) bool) {
+	var skipped []int
+	kept := 0
+	for i := range t.Rows() {
+		if asRead := kept + len(skipped); i < 0 || !keep(t.X.Row(i), asRead) {
+			skipped = append(skipped, asRead)
+			continue
+		}
+		if kept != i {
+			copy(t.X.Row(kept), t.X.Row(i))
+		}
+		if target != nil {
+			target.values[kept], target.ids[kept] = target.values[i], target.ids[i]
+		}
+		kept++
+	}
+	t.X, t.Skipped = t.X.Slice(0, kept, 0, t.X.Cols), skipped
+	if target != nil {
+		target.values, target.ids = target.values[:kept], target.ids[:kept]
+		target.dropUnusedLabels()
+	}
+}
+
 // ReadFile calls Read on the file at path.
 func ReadFile(path string, opts Options) (*Table, error) {
 	f, err := os.Open(path)
@@ -117,6 +170,7 @@ func ReadFile(path string, opts Options) (*Table, error) {
 
 // Read reads all of in, which must hold at least one complete row. From a file
 // it needs little more memory than the result, and from a pipe twice that.
+// Several faults may come joined, as by [errors.Join].
 func Read(in io.Reader, opts Options) (*Table, error) {
 	dataOpts := opts
 	if opts.Labels != nil {
@@ -130,7 +184,14 @@ func Read(in io.Reader, opts Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkFirstRow(t); err != nil {
+		return nil, err
+	}
+	if err := r.checkTotals(t); err != nil {
+		return nil, err
+	}
 	target := r.target
+	t.Notes = r.Notes()
 	if opts.Header == DetectHeader && r.mayStartWithName(t) && t.X.Rows >= 10*len(target.labels) {
 		l := target.labels[0] // the features may be named by numbers
 		return nil, l.first.saying(fmt.Sprintf("%.40q occurs only here, so the line could be a header", l.name), "Header")
@@ -142,6 +203,8 @@ func Read(in io.Reader, opts Options) (*Table, error) {
 	}
 	if t.X.Rows == 0 {
 		switch {
+		case len(r.problems) > 0:
+			return nil, join(r.problems)
 		case r.firstGap != nil:
 			return nil, r.firstGap.saying("every row is incomplete, and this is the first gap", "Ignore")
 		case len(t.Skipped) > 0:
@@ -149,16 +212,39 @@ func Read(in io.Reader, opts Options) (*Table, error) {
 		}
 		return nil, errNoRows()
 	}
+	if !opts.Encode {
+		r.problems = r.roundingErrors(func(column int) bool { return r.target == nil || column != r.target.column })
+	} else if err := r.learn(t, target); err != nil {
+		return nil, err
+	}
 	if target != nil {
 		if err := target.finish(t, opts); err != nil {
-			return nil, err
+			r.problems = append(r.problems, err)
 		}
+		t.Notes = append(t.Notes, target.gapNotes()...)
+	}
+	if len(r.problems) > 0 {
+		return nil, join(r.problems)
 	}
 	return t, nil
 }
 
+func (o *Options) wantsClasses() bool {
+	return o.Task == Classification || o.Task == DetectTask && len(o.Classes) > 0
+}
+
+// check refuses options that make no sense, and fills in those that follow from others.
 func (o *Options) check() error {
+	if e := o.Encoding; e != nil {
+		if o.Features, o.Inputs = e.Columns(), 0; o.Missing == nil {
+			o.Missing = e.stored.Missing
+		}
+	}
 	switch {
+	case o.Encode && (o.Inputs > 0 || len(o.Features) > 0):
+		return failf("", "Encode learns from a training table; to fit a file to a model, give its Encoding alone")
+	case !o.Encode && (o.NumbersOnly || len(o.Categorical)+len(o.Numeric) > 0):
+		return failf("", "Categorical, Numeric and NumbersOnly need Encode")
 	case o.Separator < 0 || o.Separator > '~' || strings.ContainsRune("\"\r\n+-.eE0123456789", o.Separator):
 		return failf("Separator", "%q cannot separate values", o.Separator)
 	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':

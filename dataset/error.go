@@ -1,24 +1,30 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 )
 
 // Error is a fault in a data file, or a question that it leaves open.
+// In Table.Notes it is a choice that was made, which its Option overrules.
 type Error struct {
 	Line   int    // the line of a text file or the row of an array, from 1; or 0
 	Column int    // from 1; or 0
 	Option string // the name of the field of Options that settles it, if one does
 
 	place, cause string
+	isLocal      bool // the rows that follow can still be read
 }
 
 var remedies = map[string]string{
 	"Target":         "picks the target, by name or position",
 	"Ignore":         "leaves a column out",
 	"SkipIncomplete": "drops such rows",
+	"Missing":        "lists the words that mean a missing value",
+	"Categorical":    "reads a column as categories",
+	"Numeric":        "takes a column's numbers as they are",
 	"Task":           "chooses between classification and regression",
 	"Separator":      "says what separates the values",
 	"Decimal":        "says which mark is the decimal one",
@@ -52,6 +58,11 @@ func (e *Error) at(unit string, line int) *Error {
 	return e
 }
 
+func (e *Error) inOneRow() *Error {
+	e.isLocal = true
+	return e
+}
+
 // inLabels places e in the file of labels.
 func (e *Error) inLabels() *Error {
 	e.place = strings.TrimSuffix("labels file, "+e.place, ", ")
@@ -62,6 +73,25 @@ func (e *Error) inLabels() *Error {
 func (e Error) saying(cause, option string) *Error {
 	e.cause, e.Option = cause, option
 	return &e
+}
+
+// maxProblems is the most faults that are reported at once.
+const maxProblems = 50
+
+// join returns nil for no errors, a single one as it is, and several joined.
+func join(errs []error) error {
+	if len(errs) == 1 {
+		return errs[0]
+	}
+	return errors.Join(errs[:min(len(errs), maxProblems)]...)
+}
+
+func errTooLarge() *Error {
+	return failf("", "the table has more than the limit of %d values; read it in batches", MaxValues)
+}
+
+func errNotUTF8(text string) *Error {
+	return failf("", "%.40q is not UTF-8; save the file in that encoding", text)
 }
 
 func errNoRows() *Error { return failf("", "the file has no rows of data") }

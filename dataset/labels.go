@@ -19,23 +19,22 @@ func joinLabels(data *Table, opts Options) (*target, error) {
 		return nil, err
 	}
 	labelRows := slices.Collect(labels.Rows())
-	var skipped []int
-	row, kept := 0, 0
-	for i := range data.Rows() {
-		if j := labelRows[row]; i < 0 || j < 0 {
-			skipped = append(skipped, row)
-		} else {
-			if kept != i {
-				copy(data.X.Row(kept), data.X.Row(i))
-			}
-			t.values[kept], t.ids[kept] = t.values[j], t.ids[j]
-			kept++
+	ids, values := t.ids, t.values
+	t.ids, t.values = nil, nil
+	data.keepRows(nil, func(_ []float32, asRead int) bool {
+		j := labelRows[asRead]
+		if j >= 0 {
+			t.ids, t.values = append(t.ids, ids[j]), append(t.values, values[j])
 		}
-		row++
-	}
-	data.X, data.Skipped = data.X.Slice(0, kept, 0, data.X.Cols), skipped
-	t.values, t.ids = t.values[:kept], t.ids[:kept]
+		return j >= 0
+	})
 	t.dropUnusedLabels()
+	for _, note := range t.from.Notes() {
+		data.Notes = append(data.Notes, note.inLabels())
+	}
+	if t.markerAt != nil {
+		t.markerAt.inLabels()
+	}
 	for _, l := range t.labels {
 		l.first.inLabels()
 	}
@@ -44,7 +43,10 @@ func joinLabels(data *Table, opts Options) (*target, error) {
 
 // readLabels reads opts.Labels, which must have the given number of rows.
 func readLabels(rows int, opts Options) (*target, *Table, error) {
-	labelOpts := Options{Target: opts.Target, SkipIncomplete: opts.SkipIncomplete, Decimal: opts.Decimal, Header: WithHeader}
+	labelOpts := Options{Target: opts.Target, SkipIncomplete: opts.SkipIncomplete || opts.Encode, Missing: opts.Missing, Decimal: opts.Decimal, Header: WithHeader}
+	if opts.wantsClasses() {
+		labelOpts.Task = Classification
+	}
 	if strings.Trim(opts.Target, "0123456789") == "" { // not a name
 		labelOpts.Header = NoHeader
 	}
@@ -71,6 +73,9 @@ func readLabels(rows int, opts Options) (*target, *Table, error) {
 }
 
 func (t *target) dropUnusedLabels() {
+	if t.tooMany || t.from.opts.Task == Regression { // then numbers have no labels
+		return
+	}
 	var used []label
 	newID := map[int32]int32{}
 	for i, id := range t.ids {

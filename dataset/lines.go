@@ -13,7 +13,7 @@ type lines struct {
 	buf      []byte
 	start    int // of the next line in buf
 	complete int // the end of the last whole line in buf
-	afterCR  bool
+	returns  int // how many CRs in a row were read last
 	number   int // of the line last returned
 	err      error
 }
@@ -47,34 +47,36 @@ func (l *lines) fill() {
 	if l.start > 0 {
 		l.buf, l.start, l.complete = l.buf[:copy(l.buf, l.buf[l.start:])], 0, 0
 	}
-	old := len(l.buf)
+	old, hadReturns := len(l.buf), l.returns > 1
 	if old > MaxLineBytes {
 		l.err = errLongLine(l.number + 1)
 		return
 	}
 	l.buf = slices.Grow(l.buf, bufferSize)
 	n, err := l.r.Read(l.buf[old : old+bufferSize])
-	fresh := l.buf[old : old+n]
-	if l.afterCR || bytes.IndexByte(fresh, '\r') >= 0 {
-		n = 0
+	end := old + n
+	l.buf = l.buf[:end]
+	if fresh := l.buf[old:]; l.returns > 0 || bytes.IndexByte(fresh, '\r') >= 0 {
+		end = old
 		for _, c := range fresh {
-			secondHalf := l.afterCR && (c == '\n' || c == '\r') // Python's csv module on Windows may end a line in CR CR LF
-			l.afterCR = c == '\r'
-			if l.afterCR {
-				c = '\n'
-			}
-			if !secondHalf {
-				fresh[n] = c
-				n++
+			switch {
+			case c == '\r':
+				l.buf[end], end, l.returns = '\n', end+1, l.returns+1
+			case c == '\n' && l.returns > 0: // one line end, even the CR CR LF of Python's csv module on Windows
+				end, l.returns = end-(l.returns-1), 0
+			default:
+				l.buf[end], end, l.returns = c, end+1, 0
 			}
 		}
 	}
-	l.buf = l.buf[:old+n]
-	if err == io.EOF && len(l.buf) > 0 && l.buf[len(l.buf)-1] != '\n' {
-		l.buf = append(l.buf, '\n')
+	l.buf = l.buf[:end]
+	if err == io.EOF && end > 0 && l.buf[end-1] != '\n' {
+		l.buf, end = append(l.buf, '\n'), end+1
+	} else if err == nil && l.returns > 1 {
+		end -= l.returns - 1 // an LF may yet follow, and take these back
 	}
-	if end := bytes.LastIndexByte(l.buf[old:], '\n'); end >= 0 {
-		l.complete = old + end + 1
+	if from := min(old, end); bytes.IndexByte(l.buf[from:end], '\n') >= 0 || hadReturns {
+		l.complete = bytes.LastIndexByte(l.buf[:end], '\n') + 1
 	}
 	l.err = err
 	if err != nil && err != io.EOF {

@@ -1,8 +1,12 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
+	"slices"
+	"strings"
 
 	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
@@ -13,22 +17,36 @@ type Reader struct {
 	src source
 	shape
 	opts     Options
+	use      purpose
 	columns  []int   // the column of the file for each column of X
 	target   *target // nil without one
 	features []string
 
+	sentinels []float32 // the numbers among opts.Missing
+	narrow    []narrowColumn
 	firstGap  *Error // the first missing value
-	emptyRows int    // rows of bare separators since the last row of data
-	batch     Table
-	buffer    mat.Matrix
-	err       error
+	started   bool   // Next has returned rows
+
+	// These are for Options.Encode.
+	dictionaries  []*dictionary // for each of columns; nil until it has text
+	hasDictionary bool
+	isNumeric     []bool  // for each column of the file
+	problems      []error // faults that are reported together
+
+	// These are for Options.Encoding, and have an element for each of columns.
+	values  []float32
+	tallies []tally
+
+	batch  Table
+	buffer mat.Matrix
+	err    error
 }
 
 // NewReader reads in as far as its first row of data, which settles the format.
 // A target comes as quantities, unless opts.Classes lists its classes.
 func NewReader(in io.Reader, opts Options) (*Reader, error) {
-	if opts.Labels != nil || opts.Task == Classification && len(opts.Classes) == 0 {
-		return nil, failf("", "a Reader takes no file of labels, and cannot find the classes by itself")
+	if opts.Labels != nil || opts.Encode || opts.Task == Classification && len(opts.Classes) == 0 {
+		return nil, failf("", "a Reader takes no file of labels, and cannot find classes or an encoding by itself")
 	}
 	if len(opts.Classes) == 0 {
 		opts.Task = Regression
@@ -41,14 +59,39 @@ func newReader(in io.Reader, opts Options, use purpose) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{opts: opts}
+	r := &Reader{opts: opts, use: use, sentinels: numbersAmong(opts.Missing)}
 	if r.src, r.shape, err = openSource(in, &r.opts, use); err != nil {
 		return nil, err
 	}
-	if err := r.chooseColumns(use); err != nil {
+	if err := r.chooseColumns(); err != nil {
 		return nil, err
 	}
+	read := slices.Clone(r.columns)
+	if r.target != nil {
+		read = append(read, r.target.column)
+	}
+	if t, ok := r.src.(*text); ok {
+		t.readsFirst = slices.Contains(read, 0)
+	}
+	for i, column := range read {
+		// A model has settled what precision its inputs need, and labels and levels are text.
+		isQuantity := i < len(r.columns) && opts.Inputs == 0 && (r.dictionaries == nil || r.dictionaries[i] == nil) || i == len(r.columns) && !opts.wantsClasses()
+		if isQuantity && !r.fitsFloat32 {
+			r.narrow = append(r.narrow, narrowColumn{column: column, low: math.Inf(1), high: math.Inf(-1)})
+		}
+	}
 	return r, nil
+}
+
+// Notes says what has been passed over, assumed or filled in the rows so far.
+func (r *Reader) Notes() []*Error { return append(r.src.notes(), r.tallyNotes()...) }
+
+// rowWidth returns the number of values in a row as it is read.
+func (r *Reader) rowWidth() int {
+	if r.opts.Encoding != nil {
+		return r.opts.Encoding.width
+	}
+	return len(r.columns)
 }
 
 // Next returns up to maxRows rows, skipped ones included, and io.EOF after the
@@ -59,37 +102,41 @@ func (r *Reader) Next(maxRows int) (*Table, error) {
 		return nil, r.err
 	}
 	const maxBatchValues = 1 << 24
-	rows := max(1, min(maxRows, maxBatchValues/len(r.columns)))
+	rows := max(1, min(maxRows, maxBatchValues/r.rowWidth()))
 	if r.buffer.Rows < rows {
-		r.buffer = mat.New(rows, len(r.columns))
+		r.buffer = mat.New(rows, r.rowWidth())
 	}
 	t := &r.batch
 	*t = Table{Features: r.features, Skipped: t.Skipped[:0]}
 	n, stop := r.readRows(r.buffer.Slice(0, rows, 0, r.buffer.Cols), t, false)
-	if r.err = r.src.doubt(); r.err == nil && r.target != nil {
+	t.X = r.buffer.Slice(0, n, 0, r.buffer.Cols)
+	if r.err = r.src.doubt(); r.err == nil && !r.started {
+		r.err, r.started = r.checkFirstRow(t), true
+	}
+	if r.err == nil && r.target != nil {
 		r.err = r.target.finish(t, r.opts)
 		r.target.reset()
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
-	r.err = stop
+	if r.err = stop; stop == io.EOF {
+		r.err = cmp.Or(join(r.roundingErrors(func(int) bool { return true })), stop)
+	}
 	if n+len(t.Skipped) == 0 {
 		return nil, r.err
 	}
-	t.X = r.buffer.Slice(0, n, 0, r.buffer.Cols)
 	return t, nil
 }
 
 // readAll reads into one block where the rows can be foreseen, and
 // otherwise into several that it then joins.
 func (r *Reader) readAll() (*Table, error) {
-	t, width := &Table{Features: r.features}, len(r.columns)
+	t, width := &Table{Features: r.features}, r.rowWidth()
 	limit := MaxValues / max(width, 1)
 	rows := r.src.expectedRows() + 1 // with room to meet the end
-	tooLarge := failf("", "the file has more than the limit of %d values; read it in batches", MaxValues)
 	if rows > int64(limit) {
-		return nil, tooLarge
+		return nil, errTooLarge()
 	}
 	if r.target != nil {
 		r.target.values, r.target.ids = make([]float32, 0, rows), make([]int32, 0, rows)
@@ -103,7 +150,7 @@ func (r *Reader) readAll() (*Table, error) {
 		}
 		blocks = append(blocks, block.Slice(0, n, 0, width))
 		if t.X.Rows += n; t.X.Rows >= limit {
-			return nil, tooLarge
+			return nil, errTooLarge()
 		}
 		rows = int64(min(t.X.Rows, 1<<18/max(width, 1)) + 1)
 	}
@@ -125,30 +172,22 @@ func (r *Reader) readAll() (*Table, error) {
 func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err error) {
 	for n < dst.Rows && (whole || n+len(t.Skipped) < dst.Rows) {
 		complete := false
-		switch err := r.src.next(whole || n+len(t.Skipped) == 0); err {
-		case nil:
-			if r.emptyRows > 0 && !r.opts.SkipIncomplete {
-				return n, r.firstGap
-			}
-			r.emptyRows = 0
-			if complete, err = r.readRow(dst.Row(n)); err != nil {
+		switch err = r.src.next(whole || n+len(t.Skipped) == 0); {
+		case err == errNotYet:
+			return n, nil
+		case err == errEmptyRow && r.opts.Encoding == nil && !r.opts.Encode:
+			err = r.skip(func() *Error { return r.src.locate(failf("SkipIncomplete", "%v", errEmptyRow)) })
+		case err == nil || err == errEmptyRow:
+			complete, err = r.readRow(dst.Row(n))
+		}
+		if err != nil {
+			if e, ok := err.(*Error); !ok || !e.isLocal || !r.opts.Encode {
 				return n, err
 			}
-		case errEmptyRow, errBlankLine: // a gap, unless it is only what a spreadsheet leaves below the data
-			r.emptyRows++
-			if r.firstGap == nil {
-				r.firstGap = r.src.locate(failf("SkipIncomplete", "%v", err))
-			}
-			if !r.opts.SkipIncomplete {
-				continue
-			}
-		case errNotYet:
-			return n, nil
-		case io.EOF:
-			t.Skipped = t.Skipped[:max(0, len(t.Skipped)-r.emptyRows)]
-			return n, err
-		default:
-			return n, err
+			r.problems = append(r.problems, err)
+		}
+		if len(r.problems) >= maxProblems {
+			return n, join(r.problems)
 		}
 		if complete {
 			n++
@@ -161,59 +200,89 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 
 // readRow reads the features of the current row into dst, and its label into r.target.
 func (r *Reader) readRow(dst []float32) (complete bool, err error) {
-	gap := -1
-	if !r.src.fill(dst, r.columns) {
+	gapAt := -1
+	switch {
+	case r.opts.Encode:
+		r.gatherRow(dst)
+	case r.opts.Encoding != nil:
+		gapAt, err = r.encodeRow(dst)
+	case !r.fill(dst, r.columns):
 		for i, column := range r.columns {
-			c, err := r.cell(column)
-			switch {
-			case err != nil:
-				return false, err
-			case c.kind == word:
-				return false, r.locate(failf("Ignore", "%.40q is not a number", c.text), column)
-			case c.kind == missing && gap < 0:
-				gap = column
+			if dst[i], err = r.number(column); err != nil {
+				break
+			} else if isGap(dst[i]) && gapAt < 0 {
+				gapAt = column
 			}
-			dst[i] = float32(c.value)
 		}
 	}
-	if gap < 0 && r.target != nil {
-		c, err := r.cell(r.target.column)
-		if err != nil {
-			return false, err
-		}
-		if c.kind != missing {
-			return true, r.target.add(c, r)
-		}
-		gap = r.target.column
+	if err != nil {
+		return false, err
+	} else if gapAt >= 0 {
+		return false, r.skip(func() *Error { return r.locate(failf("SkipIncomplete", "the value is missing"), gapAt) })
 	}
-	if gap < 0 {
-		return true, nil
+	if complete = true; r.target != nil {
+		complete, err = r.target.read()
 	}
+	if complete && len(r.narrow) > 0 {
+		r.watchRounding()
+	}
+	return complete, err
+}
+
+// skip returns the error for the first incomplete row, or nil if such rows are to be skipped.
+func (r *Reader) skip(describe func() *Error) error {
 	if r.firstGap == nil {
-		r.firstGap = r.locate(failf("SkipIncomplete", "the value is missing"), gap)
+		r.firstGap = describe()
 	}
-	if !r.opts.SkipIncomplete {
-		return false, r.firstGap
+	if e := r.opts.Encoding; r.opts.SkipIncomplete || r.opts.Encode || e != nil && e.stored.NumbersOnly {
+		return nil
 	}
-	return false, nil
+	return r.firstGap
+}
+
+// fill is source.fill, which also gives up on a number that means a missing value.
+func (r *Reader) fill(dst []float32, columns []int) bool {
+	return r.src.fill(dst, columns) && (r.sentinels == nil || !slices.ContainsFunc(dst, r.isSentinel))
+}
+
+func (r *Reader) isSentinel(v float32) bool { return slices.Contains(r.sentinels, v) }
+
+// number returns a cell of the current row that must be a number or a gap.
+func (r *Reader) number(column int) (float32, error) {
+	c, err := r.cell(column)
+	switch {
+	case err != nil || c.kind == missing:
+		return gap, err
+	case c.kind == word:
+		return gap, r.locate(failf("Ignore", "%.40q is not a number", r.src.text(column)), column)
+	}
+	return float32(c.value), nil
 }
 
 func (r *Reader) cell(column int) (cell, error) {
 	c, err := r.src.cell(column)
-	if err == nil && c.kind == number && !step.Finite(float32(c.value)) {
+	if err == nil && c.kind == number && r.isSentinel(float32(c.value)) {
+		c.kind = missing
+	} else if err == nil && c.kind == number && !step.Finite(float32(c.value)) {
 		err = failf("", "the value is infinite, or too large for a float32")
 	}
 	if err != nil {
-		return c, r.locate(err, column)
+		return c, r.locate(err, column).inOneRow()
 	}
 	return c, nil
 }
 
 // locate places e in a column of the current row.
-func (r *Reader) locate(e *Error, column int) *Error {
-	r.src.locate(e)
+func (r *Reader) locate(e *Error, column int) *Error { return r.inColumn(r.src.locate(e), column) }
+
+// locateIn places e in a row of t.X and a column of the file.
+func (r *Reader) locateIn(t *Table, e *Error, row, column int) *Error {
+	return r.inColumn(r.src.locateRow(e, t.rowAsRead(row)), column)
+}
+
+func (r *Reader) inColumn(e *Error, column int) *Error {
 	e.Column = column + 1
-	e.place += fmt.Sprintf(", column %d", e.Column)
+	e.place = strings.TrimPrefix(fmt.Sprintf("%s, column %d", e.place, e.Column), ", ")
 	if r.names != nil {
 		e.place += fmt.Sprintf(" (%.40q)", r.names[column])
 	}

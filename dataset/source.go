@@ -11,9 +11,16 @@ type source interface {
 	next(wait bool) error
 	// fill is the fast way to read cells. It gives up on anything but plain numbers.
 	fill(dst []float32, columns []int) bool
+	// cell reads a cell as a number, if it is one.
 	cell(column int) (cell, *Error)
+	// text returns a cell as it is written. The result is valid until the next call.
+	text(column int) []byte
 	// locate places e on the current row.
 	locate(e *Error) *Error
+	// locateRow places e on an earlier row, counted from 0.
+	locateRow(e *Error, row int) *Error
+	// notes says what was passed over or assumed so far.
+	notes() []*Error
 	// doubt reports whether the rows so far could mean something else.
 	doubt() error
 	// expectedRows is room enough for the whole file, as far as can be told, or 0.
@@ -21,16 +28,17 @@ type source interface {
 }
 
 var (
-	errNotYet    = errors.New("the next row has not arrived")
-	errEmptyRow  = errors.New("every value is missing")
-	errBlankLine = errors.New("in a file of one column, a blank line may be a missing value")
+	errNotYet   = errors.New("the next row has not arrived")
+	errEmptyRow = errors.New("every value is missing")
 )
 
 // shape is what a source knows about its columns once it is open.
 type shape struct {
-	width int
-	names []string // nil without a header
-	text  []int    // the columns that hold text in the first row
+	width       int
+	names       []string // nil without a header
+	textColumns []int    // the columns that hold text in the first row
+	isText      bool     // the file is CSV or its kin
+	fitsFloat32 bool     // no value needs rounding
 }
 
 type cellKind int
@@ -44,7 +52,6 @@ const (
 type cell struct {
 	kind  cellKind
 	value float64
-	text  []byte // valid until the next row
 }
 
 // purpose says what an input is opened for.
@@ -63,9 +70,9 @@ func openSource(r io.Reader, opts *Options, use purpose) (source, shape, error) 
 	}
 	switch in.first {
 	case npyMagic[0]:
-		return openArray(in, readNPYHeader)
+		return openArray(in, opts, readNPYHeader)
 	case 0:
-		return openArray(in, readIDXHeader)
+		return openArray(in, opts, readIDXHeader)
 	}
 	return openText(in, opts, use)
 }

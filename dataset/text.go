@@ -9,88 +9,151 @@ import (
 	"github.com/simdml/simdml/internal/step"
 )
 
-// text is the source for CSV and its kin.
+// text is the source for CSV and its kin. Each line that is not blank is the
+// header, a row, or counted in passedOver.
 type text struct {
 	lines
-	in        *input
-	opts      *Options
-	separator byte
-	width     int
-	ahead     []record // read while settling the layout, and still to be returned
-
-	// In a file of one column, a blank line above a value may be an empty cell.
-	countsBlanks bool
-	blanks       int // since the last line of text
+	decimals
+	in         *input
+	opts       *Options
+	use        purpose
+	separator  byte
+	width      int
+	ahead      []record   // records that were read early, and are still to be returned
+	kinds      []cellKind // the kinds of cell in the first row
+	readsFirst bool       // the first column is a feature or the target
 
 	line    int
 	cells   [][]byte
 	values  []float64 // a row that is plain numbers; nil if the first row has text
-	isPlain bool      // the row is in values, not in cells
+	starts  []int     // where each of values starts in plain
+	plain   []byte    // the line, if the row is in values and not in cells
+	rows    int       // how many were returned
+	offsets []offset
 
-	mark      byte   // the decimal mark, once one was seen
-	markDoubt *Error // set while every mark seen could be grouping thousands
-	firmMark  byte   // mark, once it is beyond doubt
-	totalLine int    // the first line that starts with "Total"
-	lastLine  int    // the last line of data
+	// Spreadsheets leave empty rows below the data, so these are held back until
+	// a row follows them. In a file of one column, a blank line is an empty row.
+	held, released, firstHeld int
+
+	passedOver  int
+	passedLines []int // the first few of them
+	summaries   summaries
 }
 
+// An offset says that from this row on, a row's line is its index plus lines.
+type offset struct{ row, lines int }
+
 func (t *text) next(wait bool) error {
-	for {
-		var rec record
-		var err error
-		if len(t.ahead) > 0 {
-			rec, t.ahead = t.ahead[0], t.ahead[1:]
-		} else if !wait && !t.ready() && t.in.file == nil {
-			return errNotYet
-		} else if rec, err = t.record(string([]byte{t.separator})); err != nil {
-			if err == io.EOF && t.totalLine > 0 && t.totalLine == t.lastLine {
-				return failf("", "the last row holds totals, not data; delete it").at("line", t.totalLine)
+	for t.released == 0 {
+		rec, err := t.take(wait)
+		if err == io.EOF {
+			for ; t.held > 0 && t.width > 1; t.held-- {
+				t.passOver(t.firstHeld)
+				t.firstHeld++
 			}
+			return t.summaries.atEnd()
+		} else if err != nil {
 			return err
 		}
-		t.line = rec.line
-		if t.countsBlanks {
-			switch {
-			case len(trim(rec.text)) == 0:
-				t.blanks++
-				continue
-			case isComment(rec.text):
-				t.blanks = 0
-			case t.blanks > 0:
-				t.ahead, t.line, t.blanks = slices.Insert(t.ahead, 0, rec), rec.line-t.blanks, t.blanks-1
-				return errBlankLine
-			}
-		}
-		if t.isPlain = t.values != nil && t.scanPlain(rec.text); t.isPlain {
-			t.lastLine = t.line
-			return nil
-		}
-		var ok bool
-		t.cells, ok = split(t.cells[:0], rec.text, t.separator)
-		n := filled(t.cells)
-		switch {
-		case isComment(rec.text), len(t.cells) <= 1 && len(trim(rec.text)) == 0,
-			len(t.cells) < t.width && bytes.HasPrefix(rec.text, []byte("#")):
+		t.line, t.plain = rec.line, nil
+		if t.values != nil && t.scanPlain(rec.text) {
+			t.plain = rec.text
+		} else if isRow, fault := t.splitRow(rec.text); isRow {
+			err = fault
+		} else {
 			continue
-		case !ok:
-			return t.locate(failf("", "text follows a closing quote"))
-		case n == 0 && len(t.cells) > 1:
-			return errEmptyRow
-		case n > t.width || len(t.cells) < t.width:
-			return t.locate(failf("", "the table has %d columns, but this line has %d", t.width, len(t.cells)))
 		}
-		first := t.cells[0]
-		if t.totalLine == 0 && len(first) >= 5 && first[0] > '9' && isTotal(first) { // the cheap tests spare numbers the call
-			t.totalLine = t.line
+		if t.held > 0 {
+			t.ahead, t.released, t.held = slices.Insert(t.ahead, 0, rec), t.held, 0
+			break
 		}
-		t.lastLine = t.line
-		return nil
+		t.countRow()
+		if t.plain != nil {
+			t.summaries.line = 0
+		} else if !t.readsFirst || t.opts.Encoding == nil { // to a model, "Average" may be a level
+			t.summaries.add(t.cells[0], t.line)
+		}
+		return err
 	}
+	t.line, t.plain, t.cells = t.firstHeld, nil, append(t.cells[:0], make([][]byte, t.width)...)
+	t.firstHeld++
+	t.released--
+	t.countRow()
+	return errEmptyRow
+}
+
+func (t *text) take(wait bool) (rec record, err error) {
+	if len(t.ahead) > 0 {
+		rec, t.ahead = t.ahead[0], t.ahead[1:]
+		return rec, nil
+	}
+	if !wait && !t.ready() && t.in.file == nil {
+		return rec, errNotYet
+	}
+	return t.record(string([]byte{t.separator}))
+}
+
+// splitRow sets t.cells from a line, and reports whether that is a row with something in it.
+func (t *text) splitRow(line []byte) (isRow bool, fault error) {
+	var ok bool
+	t.cells, ok = split(t.cells[:0], line, t.separator)
+	n := filled(t.cells)
+	fits, isBlank := n <= t.width && t.width <= len(t.cells), n == 0 && len(t.cells) <= 1 && len(trim(line)) == 0
+	switch {
+	case isBlank && (t.width > 1 || t.use == labelsFile): // labels are counted against their rows instead
+		return false, nil
+	case isComment(line) && !(ok && fits && t.readsAsRow()), len(t.cells) < t.width && bytes.HasPrefix(line, []byte("#")):
+		t.passOver(t.line)
+		if t.width == 1 {
+			t.held = 0 // blank lines above a comment only set it apart
+		}
+		return false, nil
+	case isBlank, ok && n == 0 && len(t.cells) > 1:
+		if t.held++; t.held == 1 {
+			t.firstHeld = t.line
+		}
+		if !isBlank && t.isLive() && !t.ready() && len(t.ahead) == 0 && (t.opts.SkipIncomplete || t.opts.Encoding != nil) {
+			t.released, t.held = t.held, 0 // the sender may be waiting for the answer
+		}
+		return false, nil
+	case !ok:
+		return true, t.locate(failf("", "text follows a closing quote")).inOneRow()
+	case !fits:
+		return true, t.locate(failf("", "the table has %d columns, but this line has %d", t.width, len(t.cells))).inOneRow()
+	}
+	return true, nil
+}
+
+// isLive reports whether the rows may be arriving one at a time.
+func (t *text) isLive() bool { return t.use == batches && t.in.file == nil }
+
+// readsAsRow reports whether a line that starts like a comment has numbers wherever the table needs them.
+func (t *text) readsAsRow() bool {
+	for i, kind := range t.kinds[:min(t.width, len(t.kinds))] {
+		if c, _ := classify(t.cells[i], t.opts.Missing); kind == number && c.kind == word && (i > 0 || t.readsFirst) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *text) passOver(line int) {
+	if t.passedOver++; len(t.passedLines) < maxListed {
+		t.passedLines = append(t.passedLines, line)
+	}
+}
+
+// countRow records the line of the current row. Batches keep only the first, to stay in constant memory.
+func (t *text) countRow() {
+	if n := len(t.offsets); n == 0 || t.line-t.rows != t.offsets[n-1].lines && t.use != batches {
+		t.offsets = append(t.offsets, offset{t.rows, t.line - t.rows})
+	}
+	t.rows++
 }
 
 // scanPlain splits and parses in one pass a line that holds only numbers.
 func (t *text) scanPlain(line []byte) bool {
-	separator, mark := t.separator, t.firmMark
+	separator, mark, length := t.separator, t.mark, len(line)
 	if mark == separator {
 		return false
 	}
@@ -105,23 +168,19 @@ func (t *text) scanPlain(line []byte) bool {
 			line = line[1:]
 		}
 		value, n := scanNumber(line, mark)
-		if n == 0 || line[0] == '+' { // a class keeps its plus sign, so it needs its text
+		if n == 0 {
 			return false
 		}
-		t.values[column], line = value, line[n:]
+		t.values[column], t.starts[column], line = value, length-len(line), line[n:]
 	}
 	return !slices.ContainsFunc(line, func(c byte) bool { return c != separator && c != ' ' })
 }
 
-func isTotal(cell []byte) bool {
-	return bytes.EqualFold(cell, []byte("total")) || bytes.EqualFold(cell, []byte("totals")) || bytes.EqualFold(cell, []byte("grand total"))
-}
-
 func (t *text) fill(dst []float32, columns []int) bool {
 	for i, column := range columns {
-		if t.isPlain {
+		if t.plain != nil {
 			dst[i] = float32(t.values[column])
-		} else if value, n := scanNumber(t.cells[column], t.firmMark); n > 0 && n == len(t.cells[column]) {
+		} else if value, n := scanNumber(t.cells[column], t.mark); n > 0 && n == len(t.cells[column]) {
 			dst[i] = float32(value)
 		} else {
 			return false
@@ -130,44 +189,52 @@ func (t *text) fill(dst []float32, columns []int) bool {
 			return false
 		}
 	}
+	if t.mark == 0 {
+		t.allWhole = true // which spares a file of whole numbers the loop
+		return true
+	}
+	for i := 0; i < len(columns) && !t.isSure; i++ {
+		t.watch(columns[i], t.text(columns[i]))
+	}
 	return true
 }
 
-// cell holds the file to one decimal mark.
-func (t *text) cell(column int) (cell, *Error) {
-	if t.isPlain {
-		return cell{kind: number, value: t.values[column]}, nil
+func (t *text) text(column int) []byte {
+	if t.plain == nil {
+		return t.cells[column]
 	}
-	c, mark := classify(t.cells[column])
-	given := byte(t.opts.Decimal)
-	switch {
-	case mark == 0 || mark == t.firmMark:
-	case given != 0 && grouped[given].Match(c.text):
-		c.value, _ = scanNumber(bytes.ReplaceAll(c.text, []byte{otherMark(given)}, nil), given)
-	case mark == groupedMark:
-		return c, failf("Decimal", "%.40q has its thousands grouped", c.text)
-	case t.mark != 0 && mark != t.mark:
-		return c, failf("Decimal", "%.40q does not fit the decimal mark %q of the other numbers", c.text, t.mark)
-	// A decimal comma is expected among semicolons and a point elsewhere. The other way round, 1,234 could be 1234.
-	case (mark == ',') != (t.separator == ';') && grouped[otherMark(mark)].Match(c.text):
-		t.mark = mark
-		if t.markDoubt == nil {
-			t.markDoubt = t.locate(failf("Decimal", "%q could have decimals or grouped thousands", c.text))
+	rest := t.plain[t.starts[column]:]
+	for i, c := range rest {
+		if c == t.separator || c == ' ' {
+			return rest[:i]
 		}
-	default:
-		t.mark, t.firmMark = mark, mark
 	}
-	return c, nil
+	return rest
 }
 
-func (t *text) doubt() error {
-	if t.markDoubt == nil || t.firmMark != 0 {
-		return nil
+func (t *text) cell(column int) (cell, *Error) {
+	if t.plain != nil && t.isSure {
+		return cell{kind: number, value: t.values[column]}, nil
 	}
-	return t.markDoubt
+	return t.parse(column, t.text(column))
 }
 
 func (t *text) locate(e *Error) *Error { return e.at("line", t.line) }
+
+func (t *text) locateRow(e *Error, row int) *Error {
+	i, _ := slices.BinarySearchFunc(t.offsets, row+1, func(o offset, row int) int { return o.row - row })
+	return e.at("line", row+t.offsets[i-1].lines)
+}
+
+func (t *text) notes() (notes []*Error) {
+	if t.passedOver > 0 {
+		notes = append(notes, failf("", "passed over %s without data: %s", plural(t.passedOver, "line"), listSome(t.passedLines, t.passedOver)))
+	}
+	if t.unsure != nil && !t.isSure && t.separator != ',' {
+		notes = append(notes, t.unsure.saying(t.unsure.cause+", and is read with decimals", "Decimal"))
+	}
+	return notes
+}
 
 // expectedRows counts the lines, which costs less than growing the matrix.
 // Of a gzipped file it counts a sample, and scales it to the size in the trailer.

@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -113,7 +114,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"Results,\n,\n1.5,-2\n3,4", "Results 2024\n1.5,-2\n3,4", "# Source: here\n1.5 -2\n3 4"))
 	check(t, []readCase{
 		{"7\n8", Options{}, "[7][8]"},
-		{"\n7\r\r\n8\r\r\n\n# end\n\n", Options{}, "[7][8]"},
+		{"7\r\r\n8\r\r\n\n# end\n\n", Options{}, "[7][8]"},
 		{"sep=,\n7\n8", Options{}, "[7][8]"},
 		{"\"sep=;\"\n7,5\n8,5", Options{}, "[7.5][8.5]"},
 		{"1,5 2,5\n3,5 4,5", Options{}, "[1.5 2.5][3.5 4.5]"},
@@ -204,6 +205,86 @@ func TestSkipIncompleteKeepsRowsAligned(t *testing.T) {
 		{"a\n\n1\n\n \n2\n\n", skip, "a: -[1]--[2]"},
 		{"a,b\n1,\n2,", skip, "2:2 Ignore"},
 		{"a,b,y\n,,p\n1,2,\n3,4,q\n5,6,r", Options{SkipIncomplete: true, Target: "y"}, "a,b: --[3 4][5 6] y=[0 1] of q,r"},
+	})
+}
+
+func TestEveryLineIsAccountedFor(t *testing.T) {
+	noFirst, skip := Options{Ignore: []string{"1"}}, Options{SkipIncomplete: true}
+	model := Options{Features: []string{"a", "# of b", "w:h"}}
+	check(t, []readCase{
+		{"unit,a\n# 1,5\n# 2,6\nA3,7\n# a note, no more\n# 4,8", noFirst, "a: [5][6][7][8]"},
+		{"unit,a\n# 1,5\n# 2,6", noFirst, "a: [5][6]"},
+		{"# 1,5\n2,6\n#3,7", noFirst, "column 2 of 2: [5][6][7]"},
+		{"unit,a\n# 1,5\nA3,7", Options{Target: "unit"}, "a: [5][7] unit=[0 1] of # 1,A3"},
+		{"# of b,a,w:h\n2,1,3", model, "a,of b,w:h: [1 2 3]"},
+		{"Run\n# w:h,a,# of b\n# in metres\n3,1,2", model, "a,# of b,w:h: [1 2 3]"},
+		{"# b,a,ratio c:d\n1,2,3", Options{}, "b,a,ratio c:d: [1 2 3]"},
+		{"# a,b\n1,2\n3,4", Options{Header: WithHeader}, "a,b: [1 2][3 4]"},
+		{",,\n1,2,3", Options{}, "1:0 SkipIncomplete"},
+		{",,\n1,2,3", skip, "-[1 2 3]"},
+		{"\n7\n8", skip, "-[7][8]"},
+		{"# seed=1\n\n7\n8", Options{}, "[7][8]"},
+		{"None,None\n1,2", Options{}, "1:1 Ignore"},
+		{"None,\n1,2", Options{}, "1:1 Ignore"},
+		{"None\n1", Options{}, "1:1 Ignore"},
+		{"None,None\n1,2", Options{Missing: []string{"None"}, SkipIncomplete: true}, "-[1 2]"},
+		{"nil,nil,cat\n1,2,dog", Options{Target: "3"}, "1:0 Header"},
+		{"oops,oops\n1,2", Options{}, "1:0 Header"},
+		{"x\r1\r\r3\r", skip, "x: [1]-[3]"},
+		{"x\r1\r\r\r3\r\r", skip, "x: [1]--[3]"},
+		{"x\r\r\n1\r\r\n\r\r\n3\r\r\n", skip, "x: [1]-[3]"},
+	})
+	table, err := Read(strings.NewReader("Title\n\n# note\na,b\n1,2\n# 8,9\n3,4\n,\n"), Options{})
+	if want := "passed over 4 lines without data: 1, 3, 6, 8"; err != nil || len(table.Notes) != 1 || table.Notes[0].Message("") != want {
+		t.Errorf("got %v, %v", table, err)
+	}
+}
+
+func TestThousandsAreNotTakenForDecimals(t *testing.T) {
+	check(t, each("3:0 Decimal", "a\tb\n987\t3\n1.234\t4", "a;b\n987;3\n1,234;4", "a\n987\n1.234", "a,b\n987,3\n12.500,4"))
+	check(t, []readCase{
+		{"a b\n1.234 4\n2.345 4\n987 3", Options{}, "2:0 Decimal"},
+		{"n;a\nx;1,234\ny;987", Options{Ignore: []string{"n"}}, "2:0 Decimal"},
+		{"a\tb\n987\t3\n12.500\t4", Options{Decimal: ','}, "a,b: [987 3][12500 4]"},
+		{"a\tb\n987\t3\n1.234\t0.5", Options{}, "a,b: [987 3][1.234 0.5]"},
+		{"a\tb\n2.500\t3\n1.234\t4", Options{}, "a,b: [2.5 3][1.234 4]"},
+		{"a,b\n2,3\n1.125,4", Options{}, "a,b: [2 3][1.125 4]"},
+	})
+}
+
+func TestHeadersAndSummariesAreNotRows(t *testing.T) {
+	const small = "\n0.1,0.7,0.2\n0.8,0.1,0.5\n0.3,0.4,0.9"
+	check(t, each("1:0 Header", "400.5,401.0,401.5"+small, "1042,1007,1033"+small, "1,2,3"+small, "1990,2000,2015\n5,60000,7"))
+	check(t, each("[900 0.5 0.5][0.1 0.7 0.2][0.8 0.1 0.5][0.3 0.4 0.9]", "900,0.5,0.5"+small))
+	noFirst := Options{Ignore: []string{"1"}}
+	check(t, []readCase{
+		{"n,a\nx,2\ny,4\nTotal,6\nAverage,3", noFirst, "4:0 "},
+		{"n,a\nx,2\ny,4\nMEAN:,3\nMax,4\n,", noFirst, "4:0 "},
+		{"n,a\nGood,2\nAverage,4\nAverage,3\nMax,1", noFirst, "a: [2][4][3][1]"},
+		{"n,a,b\nx,1,5\n\ny,2,6\nz,4,7\nSumme,7,18\nMittel,2.3,6", noFirst, "6:0 "},
+		{"n,a,b\nWorld,7,18\nx,1,5\ny,2,6\nz,4,7", noFirst, "2:0 "},
+		{"1\n2\n3\n6", Options{}, "[1][2][3][6]"},
+	})
+}
+
+func TestColumnsThatFloat32CannotHold(t *testing.T) {
+	check(t, each("0:2 Ignore", "a,t\n1,1700000001\n2,1700000002", "a,t\n1,1700000000\n2,1700000710", "a,t\n1,47.6062001\n2,47.6062009",
+		npy("<f8", false, "2, 2", pack(binary.LittleEndian, []float64{1, 1700000001, 2, 1700000002}))))
+	check(t, []readCase{
+		{"1700000001\n1700000001", Options{}, "[1.7e+09][1.7e+09]"},
+		{"1700000001\n1800000001", Options{}, "[1.7e+09][1.8e+09]"},
+		{"16777216\n16777218", Options{}, "[1.6777216e+07][1.6777218e+07]"},
+		{"0.3\n0.30000000000000004", Options{}, "[0.3][0.3]"},
+		{"1700000001\n1700000002", Options{Inputs: 1}, "[1.7e+09][1.7e+09]"},
+	})
+}
+
+func TestSeparatorsWithinCellsDoNotWin(t *testing.T) {
+	check(t, []readCase{
+		{"18.0  8 1\t\"ford, torino\"\n15.0  6 2\t\"b 320\"", Options{Ignore: []string{"4"}}, "column 1 of 4,column 2 of 4,column 3 of 4: [18 8 1][15 6 2]"},
+		{"\"31.7\",\"t\tu\"\n\"2\",\"v\"", Options{Ignore: []string{"2"}}, "column 1 of 2: [31.7][2]"},
+		{"5,\"a;1;2;b\"\n6,c", Options{Ignore: []string{"2"}}, "column 1 of 2: [5][6]"},
+		{"5 Jan 2020\t3\n6 Jan 2020\t4", Options{Ignore: []string{"1"}}, "column 2 of 2: [3][4]"},
 	})
 }
 

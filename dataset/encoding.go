@@ -1,0 +1,276 @@
+package dataset
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/simdml/simdml/internal/step"
+)
+
+// An Encoding turns a record of a table into a row of features. Options.Encode
+// learns one, and a model's metadata carries it. It is safe for concurrent use.
+type Encoding struct {
+	stored    storedEncoding
+	width     int       // the number of features
+	isPlain   bool      // each column is one number
+	sentinels []float32 // the numbers among the words for a missing value
+}
+
+// storedEncoding is the part of an Encoding that goes into metadata, as JSON.
+type storedEncoding struct {
+	Columns        []encodedColumn
+	TableWidth     int      // the number of columns in the table, used or not
+	Target         string   `json:",omitzero"`
+	TargetPosition int      `json:",omitzero"` // from 1
+	NumbersOnly    bool     `json:",omitzero"`
+	Decimal        byte     `json:",omitzero"`
+	Missing        []string `json:",omitzero"`
+}
+
+// An encodedColumn is a category if it has Levels, and otherwise a number.
+type encodedColumn struct {
+	Name     string
+	Position int        // from 1
+	Fill     float32    `json:",omitzero"` // stands in for a missing number; a category takes its first level
+	Flagged  bool       `json:",omitzero"` // a last feature says whether the cell is missing
+	Range    [2]float32 `json:",omitzero"` // the range without outliers, if training met any
+	Levels   []string   `json:",omitzero"` // those with a feature each, commonest first
+	Pooled   []string   `json:",omitzero"` // those that share one more feature
+
+	features map[string]int // by level
+}
+
+const metadataKey = "dataset.encoding"
+
+// Metadata returns e in the form that a model's SetMetadata takes. Other entries may be added.
+func (e *Encoding) Metadata() map[string]string {
+	text, _ := json.Marshal(e.stored) // it fails only on numbers that are not finite
+	return map[string]string{metadataKey: string(text)}
+}
+
+// EncodingFrom returns the Encoding in a model's metadata, or nil if there is none.
+func EncodingFrom(metadata map[string]string) (*Encoding, error) {
+	text, ok := metadata[metadataKey]
+	if !ok {
+		return nil, nil
+	}
+	var s storedEncoding
+	err := json.Unmarshal([]byte(text), &s)
+	isMisplaced := func(c encodedColumn) bool {
+		return c.Position < 1 || c.Position > s.TableWidth || c.Position == s.TargetPosition
+	}
+	if err != nil || len(s.Columns) == 0 || s.TargetPosition < 0 || s.TargetPosition > s.TableWidth ||
+		s.Decimal != 0 && grouped[s.Decimal] == nil || slices.ContainsFunc(s.Columns, isMisplaced) {
+		return nil, failf("", "the model's metadata %q is damaged", metadataKey)
+	}
+	return newEncoding(s), nil
+}
+
+func newEncoding(s storedEncoding) *Encoding {
+	e := &Encoding{stored: s, isPlain: true, sentinels: numbersAmong(s.Missing)}
+	for i := range s.Columns {
+		c := &s.Columns[i]
+		e.width += c.width()
+		e.isPlain = e.isPlain && c.Levels == nil && !c.Flagged && c.Range == [2]float32{}
+		if c.Levels != nil {
+			c.features = map[string]int{}
+		}
+		for j, level := range slices.Concat(c.Levels, c.Pooled) {
+			if c.Levels != nil { // both forms of an accent are listed, since normalising a cell would allocate
+				c.features[level], c.features[norm.NFD.String(level)] = min(j, len(c.Levels)), min(j, len(c.Levels))
+			}
+		}
+	}
+	return e
+}
+
+// Columns names the cells that Encode takes. Without a header, the names are such as "column 2 of 5".
+func (e *Encoding) Columns() []string {
+	names := make([]string, len(e.stored.Columns))
+	for i, c := range e.stored.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Target names the target of the table that e was learned from, or is "" if that had none.
+func (e *Encoding) Target() string { return e.stored.Target }
+
+// Encode sets row, which has the model's number of inputs, from a record. That holds the
+// cells of Columns, or all those of a line of the training table, with or without its target.
+// Missing cells and unseen levels are treated as in a file. Only an error allocates.
+func (e *Encoding) Encode(row []float32, record []string) error {
+	if len(row) != e.width {
+		return failf("", "the encoding gives %d features, but the row has room for %d", e.width, len(row))
+	} else if e.cellOf(0, len(record)) < 0 {
+		return failf("", "the record has %d cells, but the model takes %s", len(record), listNames(e.Columns()))
+	}
+	for i := range e.stored.Columns {
+		c, at := &e.stored.Columns[i], e.cellOf(i, len(record))
+		text := trim(unsafe.Slice(unsafe.StringData(record[at]), len(record[at]))) // only read, never kept
+		value, ok := gap, true
+		if c.Levels == nil {
+			value, ok = e.number(text)
+		} else if !isMissing(text, e.stored.Missing) {
+			value = c.find(text)
+		}
+		if !ok || isGap(value) && e.stored.NumbersOnly {
+			return &Error{Column: at + 1, cause: fmt.Sprintf("%.40q needs a number, not %.40q", c.Name, text)}
+		}
+		row = c.put(row, value)
+	}
+	return nil
+}
+
+// number reads a cell that has no file around it to show its decimal mark.
+func (e *Encoding) number(text []byte) (value float32, ok bool) {
+	c, mark := classify(text, e.stored.Missing)
+	if given := e.stored.Decimal; given != 0 && mark != given && mark != 0 && grouped[given].Match(text) {
+		c.value = ungroup(text, given)
+	} else if mark == groupedMark || mark == ',' && given != ',' && couldBeGrouped(text) {
+		return 0, false
+	}
+	if value = float32(c.value); c.kind == missing || c.kind == number && slices.Contains(e.sentinels, value) {
+		return gap, true
+	}
+	return value, c.kind == number && step.Finite(value)
+}
+
+// cellOf returns where column i is in a record of the given width without names, or -1 if no layout has that width.
+func (e *Encoding) cellOf(i, width int) int {
+	s := &e.stored
+	position := s.Columns[i].Position
+	switch {
+	case width == len(s.Columns):
+		return i
+	case width != s.TableWidth && (width != s.TableWidth-1 || s.TargetPosition == 0):
+		return -1
+	case width < s.TableWidth && position > s.TargetPosition:
+		return position - 2
+	}
+	return position - 1
+}
+
+// featureNames returns the name of each feature of a row.
+func (e *Encoding) featureNames() (names []string) {
+	for _, c := range e.stored.Columns {
+		if c.Levels == nil {
+			names = append(names, c.Name)
+		}
+		for _, level := range c.Levels {
+			names = append(names, c.Name+"="+level)
+		}
+		if len(c.Pooled) > 0 {
+			names = append(names, c.Name+"=(other)")
+		}
+		if c.Flagged {
+			names = append(names, c.Name+"=(missing)")
+		}
+	}
+	return names
+}
+
+// gap stands for a missing cell on its way to being filled.
+var gap = math.Float32frombits(quietNaN)
+
+const quietNaN = 0x7fc00000
+
+func isGap(v float32) bool { return v != v }
+
+// unseen is what find returns for a level that the training table did not have.
+const unseen = -1
+
+// find returns the feature of a level. Failing an exact match, it allows another case, or 1.0 for 1.
+func (c *encodedColumn) find(text []byte) float32 {
+	if feature, ok := c.features[string(text)]; ok {
+		return float32(feature)
+	}
+	cell := unsafe.String(unsafe.SliceData(text), len(text))
+	return float32(slices.IndexFunc(c.Levels, func(level string) bool {
+		return strings.EqualFold(level, cell) || bareNumber(level) == bareNumber(cell)
+	}))
+}
+
+func (c *encodedColumn) width() int {
+	n := max(1, len(c.Levels)) + min(1, len(c.Pooled))
+	if c.Flagged {
+		n++
+	}
+	return n
+}
+
+// put writes the features for a number, a result of find or a gap at the start of row, and returns the rest.
+func (c *encodedColumn) put(row []float32, value float32) []float32 {
+	width := c.width()
+	clear(row[:width])
+	if isGap(value) && c.Flagged {
+		row[width-1] = 1
+	}
+	switch {
+	case c.Levels == nil && isGap(value):
+		row[0] = c.Fill
+	case c.Levels == nil:
+		row[0] = clipOutlier(value, c.Range)
+	case isGap(value) && !c.Flagged:
+		row[0] = 1
+	case value >= 0:
+		row[int(value)] = 1
+	case value == unseen && len(c.Pooled) > 0:
+		row[len(c.Levels)] = 1
+	}
+	return row[width:]
+}
+
+// A tally counts the cells of one column that an Encoding could not take as they were.
+type tally struct{ filled, unseen, clipped int }
+
+// encodeRow reads the current row through opts.Encoding. It returns a column with a gap that is not to be filled, or -1.
+func (r *Reader) encodeRow(dst []float32) (gapAt int, err error) {
+	e := r.opts.Encoding
+	if e.isPlain && r.fill(dst, r.columns) {
+		return -1, nil
+	}
+	for i, column := range r.columns {
+		if c := &e.stored.Columns[i]; c.Levels == nil {
+			if r.values[i], err = r.number(column); err != nil {
+				return -1, err
+			}
+		} else if text := r.src.text(column); isMissing(text, r.opts.Missing) {
+			r.values[i] = gap
+		} else {
+			r.values[i] = c.find(text)
+		}
+	}
+	if i := slices.IndexFunc(r.values, isGap); i >= 0 && (r.opts.SkipIncomplete || e.stored.NumbersOnly) {
+		return r.columns[i], nil
+	}
+	for i, value := range r.values {
+		c := &e.stored.Columns[i]
+		switch dst = c.put(dst, value); {
+		case isGap(value):
+			r.tallies[i].filled++
+		case c.Levels != nil && value == unseen:
+			r.tallies[i].unseen++
+		case clipOutlier(value, c.Range) != value:
+			r.tallies[i].clipped++
+		}
+	}
+	return -1, nil
+}
+
+func (r *Reader) tallyNotes() []*Error {
+	var filled, unseen, clipped columnList
+	for i, t := range r.tallies {
+		filled.addCount(r, i, t.filled)
+		unseen.addCount(r, i, t.unseen)
+		clipped.addCount(r, i, t.clipped)
+	}
+	return slices.Concat(filled.note("", "missing cells filled"), unseen.note("", "cells with a level not seen in training"),
+		clipped.note("", "outliers clipped"))
+}
