@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/simdml/simdml/internal/float16"
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 )
 
 // array is the source for .npy and IDX. The first dimension counts the rows,
@@ -184,7 +184,7 @@ func (a *array) fill(dst []float32, columns []int) bool {
 		return false
 	}
 	for i, column := range columns {
-		if dst[i] = float32(a.value(column)); !step.Finite(dst[i]) {
+		if dst[i] = float32(a.value(column)); !stats.Finite(dst[i]) {
 			return false
 		}
 	}

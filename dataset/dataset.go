@@ -8,6 +8,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -184,17 +185,14 @@ func Read(in io.Reader, opts Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.checkFirstRow(t); err != nil {
-		return nil, err
-	}
-	if err := r.checkTotals(t); err != nil {
-		return nil, err
-	}
 	target := r.target
 	t.Notes = r.Notes()
 	if opts.Header == DetectHeader && r.mayStartWithName(t) && t.X.Rows >= 10*len(target.labels) {
 		l := target.labels[0] // the features may be named by numbers
 		return nil, l.first.saying(fmt.Sprintf("%.40q occurs only here, so the line could be a header", l.name), "Header")
+	}
+	if err := cmp.Or(r.checkFirstRow(t), r.checkTotals(t)); err != nil {
+		return nil, err
 	}
 	if opts.Labels != nil {
 		if target, err = joinLabels(t, opts); err != nil {

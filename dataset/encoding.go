@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -10,7 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 )
 
 // An Encoding turns a record of a table into a row of features. Options.Encode
@@ -25,6 +26,7 @@ type Encoding struct {
 // storedEncoding is the part of an Encoding that goes into metadata, as JSON.
 type storedEncoding struct {
 	Columns        []encodedColumn
+	Named          bool     // the table had a header; if not, Metadata leaves out the names
 	TableWidth     int      // the number of columns in the table, used or not
 	Target         string   `json:",omitzero"`
 	TargetPosition int      `json:",omitzero"` // from 1
@@ -35,8 +37,8 @@ type storedEncoding struct {
 
 // An encodedColumn is a category if it has Levels, and otherwise a number.
 type encodedColumn struct {
-	Name     string
-	Position int        // from 1
+	Name     string     `json:",omitzero"`
+	Position int        `json:",omitzero"` // from 1; Metadata leaves out one that follows the column before
 	Fill     float32    `json:",omitzero"` // stands in for a missing number; a category takes its first level
 	Flagged  bool       `json:",omitzero"` // a last feature says whether the cell is missing
 	Range    [2]float32 `json:",omitzero"` // the range without outliers, if training met any
@@ -50,7 +52,18 @@ const metadataKey = "dataset.encoding"
 
 // Metadata returns e in the form that a model's SetMetadata takes. Other entries may be added.
 func (e *Encoding) Metadata() map[string]string {
-	text, _ := json.Marshal(e.stored) // it fails only on numbers that are not finite
+	s, previous := e.stored, 0
+	s.Columns = slices.Clone(s.Columns)
+	for i, c := range e.stored.Columns { // an image has hundreds of columns, which should not outweigh its model
+		if !s.Named {
+			s.Columns[i].Name = ""
+		}
+		if c.Position == previous+1 {
+			s.Columns[i].Position = 0
+		}
+		previous = c.Position
+	}
+	text, _ := json.Marshal(s) // it fails only on numbers that are not finite
 	return map[string]string{metadataKey: string(text)}
 }
 
@@ -62,11 +75,17 @@ func EncodingFrom(metadata map[string]string) (*Encoding, error) {
 	}
 	var s storedEncoding
 	err := json.Unmarshal([]byte(text), &s)
-	isMisplaced := func(c encodedColumn) bool {
-		return c.Position < 1 || c.Position > s.TableWidth || c.Position == s.TargetPosition
+	ok = err == nil && len(s.Columns) > 0 && s.TargetPosition >= 0 && s.TargetPosition <= s.TableWidth && (s.Decimal == 0 || grouped[s.Decimal] != nil)
+	previous := 0
+	for i := range s.Columns {
+		c := &s.Columns[i]
+		if c.Position = cmp.Or(c.Position, previous+1); !s.Named {
+			c.Name = fmt.Sprintf(positionName, c.Position, s.TableWidth)
+		}
+		ok = ok && c.Position > previous && c.Position <= s.TableWidth && c.Position != s.TargetPosition && (c.Levels == nil || len(c.Levels) > 0)
+		previous = c.Position
 	}
-	if err != nil || len(s.Columns) == 0 || s.TargetPosition < 0 || s.TargetPosition > s.TableWidth ||
-		s.Decimal != 0 && grouped[s.Decimal] == nil || slices.ContainsFunc(s.Columns, isMisplaced) {
+	if !ok {
 		return nil, failf("", "the model's metadata %q is damaged", metadataKey)
 	}
 	return newEncoding(s), nil
@@ -78,13 +97,13 @@ func newEncoding(s storedEncoding) *Encoding {
 		c := &s.Columns[i]
 		e.width += c.width()
 		e.isPlain = e.isPlain && c.Levels == nil && !c.Flagged && c.Range == [2]float32{}
-		if c.Levels != nil {
-			c.features = map[string]int{}
+		if c.Levels == nil {
+			continue
 		}
+		c.features = map[string]int{}
 		for j, level := range slices.Concat(c.Levels, c.Pooled) {
-			if c.Levels != nil { // both forms of an accent are listed, since normalising a cell would allocate
-				c.features[level], c.features[norm.NFD.String(level)] = min(j, len(c.Levels)), min(j, len(c.Levels))
-			}
+			// Both forms of an accent are listed, since normalising a cell would allocate.
+			c.features[level], c.features[norm.NFD.String(level)] = min(j, len(c.Levels)), min(j, len(c.Levels))
 		}
 	}
 	return e
@@ -139,7 +158,7 @@ func (e *Encoding) number(text []byte) (value float32, ok bool) {
 	if value = float32(c.value); c.kind == missing || c.kind == number && slices.Contains(e.sentinels, value) {
 		return gap, true
 	}
-	return value, c.kind == number && step.Finite(value)
+	return value, c.kind == number && stats.Finite(value)
 }
 
 // cellOf returns where column i is in a record of the given width without names, or -1 if no layout has that width.

@@ -147,7 +147,7 @@ func (r *Reader) learn(t *Table, target *target) error {
 			return err
 		}
 	}
-	s := storedEncoding{TableWidth: r.width, NumbersOnly: r.opts.NumbersOnly, Decimal: byte(r.opts.Decimal), Missing: r.opts.Missing}
+	s := storedEncoding{Named: r.names != nil, TableWidth: r.width, NumbersOnly: r.opts.NumbersOnly, Decimal: byte(r.opts.Decimal), Missing: r.opts.Missing}
 	if r.target != nil {
 		s.Target, s.TargetPosition = r.nameOf(r.target.column), r.target.column+1
 	}
@@ -165,7 +165,7 @@ func (r *Reader) learn(t *Table, target *target) error {
 	}
 	t.Notes = slices.Concat(t.Notes, oneHot.note("", "one-hot encoded"), filled.note("", "missing cells filled"))
 	t.Encoding = newEncoding(s)
-	if r.names != nil || len(chosen) < r.width || t.Encoding.width > len(chosen) || r.hasDictionary {
+	if s.Named || len(chosen) < r.width || t.Encoding.width > len(chosen) || r.hasDictionary {
 		t.Features = t.Encoding.featureNames()
 	}
 	if t.Encoding.width == t.X.Cols && len(chosen) == t.X.Cols && len(oneHot)+len(filled) == 0 {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -263,7 +263,7 @@ func (r *Reader) cell(column int) (cell, error) {
 	c, err := r.src.cell(column)
 	if err == nil && c.kind == number && r.isSentinel(float32(c.value)) {
 		c.kind = missing
-	} else if err == nil && c.kind == number && !step.Finite(float32(c.value)) {
+	} else if err == nil && c.kind == number && !stats.Finite(float32(c.value)) {
 		err = failf("", "the value is infinite, or too large for a float32")
 	}
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 )
 
 // text is the source for CSV and its kin. Each line that is not blank is the
@@ -185,7 +185,7 @@ func (t *text) fill(dst []float32, columns []int) bool {
 		} else {
 			return false
 		}
-		if !step.Finite(dst[i]) {
+		if !stats.Finite(dst[i]) {
 			return false
 		}
 	}
