@@ -98,13 +98,13 @@ func TestEncodeTellsKindsOfColumnApart(t *testing.T) {
 }
 
 func TestAllProblemsAreReportedAtOnce(t *testing.T) {
-	faulty := map[int]string{0: "oops,1,$1,1", 5: "1,two,$1,1", 7: "1,2", 8: "inf,1,$1,1", 9: "1,1,$1,ten", 2500: "4 kg,1,$1,1"}
+	faulty := map[int]string{0: "oops,1,$1,1", 5: "1,two,$1,1", 7: "1,2", 3: "1,inf,$1,1", 9: "1,1,$1,ten", 2500: "4 kg,1,$1,1"}
 	file := tableOf("a,b,price,y", 3000, func(i int) string {
 		return cmp.Or(faulty[i], fmt.Sprintf("%d.5,%d,$%d,%d.5", i, i%3, i%20, i))
 	})
 	_, err := Read(strings.NewReader(file), Options{Encode: true, Target: "y"})
 	wantParts(t, fmt.Sprint(err), `line 2, column 1 ("a"): "oops"`, `line 7, column 2 ("b"): "two"`, "line 9: the table has 4 columns",
-		`line 10, column 1 ("a"): the value is infinite`, `line 11, column 4 ("y"): "ten"`, `line 2502, column 1 ("a"): "4 kg"`, `("price"): "$1"`)
+		`line 5, column 2 ("b"): the value is infinite`, `line 11, column 4 ("y"): "ten"`, `line 2502, column 1 ("a"): "4 kg"`, `("price"): "$1"`)
 }
 
 func TestMistypedCellsAreClippedAndHeavyTailsAreNot(t *testing.T) {
