@@ -112,7 +112,7 @@ func TestHelp(t *testing.T) {
 	}
 	help := must(t, "help train", "").out
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[dataset.Options]()) {
-		if e := (dataset.Error{Option: field.Name}); !strings.HasSuffix(e.Message(""), " ") { // it has a remedy
+		if e := (dataset.Error{Option: field.Name}); flagOf[e.Option] != "" {
 			wantText(t, help, "  "+flagOf[field.Name]+" ")
 			wantText(t, flagOf[field.Name], "--")
 		}
