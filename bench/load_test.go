@@ -6,28 +6,27 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
 	"github.com/simdml/simdml/onnx"
 )
 
 // twoMegabyteModel is a 784-512-192-10 network.
 func twoMegabyteModel(b *testing.B) *net.Model {
-	chain := step.Chain{Inputs: 784}
+	var layers []net.Layer
+	inputs := 784
 	for _, units := range []int{512, 192, 10} {
-		weights := make([]float32, chain.Outputs()*units)
-		for i := range weights {
-			weights[i] = float32(i%201-100) / 1000
+		weights := mat.New(inputs, units)
+		for i := range weights.Data {
+			weights.Data[i] = float32(i%201-100) / 1000
 		}
-		chain.Steps = append(chain.Steps,
-			step.Step{Kind: step.Dense, Weights: weights, Bias: make([]float32, units)},
-			step.Step{Kind: step.Activate, Activation: step.Activation{Func: step.ReLU}})
+		layers, inputs = append(layers, net.DenseFrom(weights, nil, net.ReLU)), units
 	}
-	model, err := step.Build(chain)
+	model, err := net.Sequential(784, layers...)
 	if err != nil {
 		b.Fatal(err)
 	}
-	return model.(*net.Model)
+	return model
 }
 
 var modelFormats = []struct {

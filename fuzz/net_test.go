@@ -1,16 +1,18 @@
 package fuzz
 
 import (
+	"bytes"
 	"errors"
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/isatest"
 	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/internal/ref"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
 )
@@ -29,8 +31,7 @@ func succeed(t *testing.T, err error) {
 	}
 }
 
-// randomNetwork has one to three dense layers. One in three also has the steps
-// that only an import gives.
+// randomNetwork has one to three dense layers, some with a skip connection after them.
 func randomNetwork(t *testing.T, r *arena, inputs, outputs int) *net.Model {
 	var layers []net.Layer
 	for left, width := r.IntN(3), inputs; left >= 0; left-- {
@@ -45,34 +46,19 @@ func randomNetwork(t *testing.T, r *arena, inputs, outputs int) *net.Model {
 		}
 		w := mat.View(width, units, r.vector(width*units, float32(1/math.Sqrt(float64(width)))))
 		layers, width = append(layers, net.DenseFrom(w, pick(r, nil, r.vector(units, 1)), activation)), units
+		if left > 0 && r.IntN(3) == 0 {
+			w := mat.View(width, width, r.vector(width*width, float32(1/math.Sqrt(float64(width)))))
+			layers = append(layers, net.Residual(net.Dropout(0.1), net.DenseFrom(w, nil, pick(r, layerActivations...))))
+		}
 	}
 	model, err := net.Sequential(inputs, layers...)
 	succeed(t, err)
-	if r.IntN(3) > 0 {
-		return model
-	}
-	chain, err := step.Describe(model)
-	succeed(t, err)
-	var steps []step.Step
-	for _, s := range chain.Steps {
-		if s.Kind == step.Dense {
-			vector := func() []float32 { return slices.Clone(r.vector(len(s.Weights)/len(s.Bias), 1)) }
-			steps = append(steps, pick(r,
-				step.Step{Kind: step.Affine, Shift: vector(), Scale: vector()},
-				step.Step{Kind: step.Clip, Min: -0.5, Max: 0.6},
-				step.Step{Kind: step.LayerNorm, Scale: vector(), Bias: vector(), Epsilon: 0.1},
-				step.Step{Kind: step.Pick, Columns: r.Perm(len(vector()))}))
-		}
-		steps = append(steps, s)
-	}
-	built, err := step.Build(step.Chain{Inputs: inputs, Steps: steps})
-	succeed(t, err)
-	return built.(*net.Model)
+	return model
 }
 
 // checkPredictions holds a model to the reference. It returns the outputs, and the reference's quadratic loss.
 func checkPredictions(t *testing.T, r *arena, model *net.Model, x, y mat.Matrix) (outputs []float32, loss float64) {
-	chain, err := step.Describe(model)
+	g, err := (*graph.Model)(model).Graph()
 	succeed(t, err)
 	dst, row := r.matrix(x.Rows, model.Outputs()), r.vector(model.Outputs(), 1)
 	expected := slices.Clone(dst.Data)
@@ -80,7 +66,9 @@ func checkPredictions(t *testing.T, r *arena, model *net.Model, x, y mat.Matrix)
 	for i := range x.Rows {
 		succeed(t, model.Predict(row, x.Row(i)))
 		copy(expected[i*dst.Stride:], row)
-		for j, want := range ref.Predict(&chain, x.Row(i)) {
+		exact, err := ref.PredictGraph(g, x.Row(i))
+		succeed(t, err)
+		for j, want := range exact {
 			if !ref.Near(row[j], want, 2e-4*max(math.Abs(want), 1)) {
 				t.Fatalf("on %v, output %d of row %d is %v, not %v, in\n%v", isa.Active, j, i, row[j], want, model)
 			}
@@ -93,15 +81,17 @@ func checkPredictions(t *testing.T, r *arena, model *net.Model, x, y mat.Matrix)
 	return dst.Data, loss
 }
 
-func checkNetwork(t *testing.T, seed uint64, rows, inputs, outputs int) {
+// checkNetwork predicts, scores and trains with the model that build gives.
+func checkNetwork(t *testing.T, seed uint64, rows int, build func(r *arena) *net.Model) {
 	isatest.Agree(t, func() []float32 {
 		r := newArena(seed)
 		defer r.free()
 		r.special = false
-		model, x, y := randomNetwork(t, r, inputs, outputs), r.matrix(rows, inputs), r.matrix(rows, outputs)
+		model := build(r)
+		x, y := r.matrix(rows, model.Inputs()), r.matrix(rows, model.Outputs())
 		for i := range rows { // one-hot rows suit every loss
 			clear(y.Row(i))
-			y.Row(i)[r.IntN(outputs)] = 1
+			y.Row(i)[r.IntN(y.Cols)] = 1
 		}
 		given := slices.Concat(x.Data, y.Data)
 		before, loss := checkPredictions(t, r, model, x, y)
@@ -140,7 +130,34 @@ func FuzzNetwork(f *testing.F) {
 		f.Add(seed, uint8(r.IntN(40)), uint8(r.IntN(80)), uint8(r.IntN(3)*r.IntN(20)))
 	}
 	f.Fuzz(func(t *testing.T, seed uint64, rows, inputs, outputs uint8) {
-		checkNetwork(t, seed, 1+int(rows), 1+int(inputs), 1+int(outputs))
+		checkNetwork(t, seed, 1+int(rows), func(r *arena) *net.Model { return randomNetwork(t, r, 1+int(inputs), 1+int(outputs)) })
+	})
+}
+
+// FuzzGraph does the same with random graphs that have been through a file.
+func FuzzGraph(f *testing.F) {
+	r := isatest.Rand(2)
+	for seed := range uint64(300 / stride()) {
+		f.Add(seed, uint8(r.IntN(20)), uint8(r.IntN(30)))
+	}
+	f.Fuzz(func(t *testing.T, seed uint64, rows, operations uint8) {
+		checkNetwork(t, seed, 1+int(rows), func(r *arena) *net.Model {
+			g := ref.RandomGraph(r.Rand, int(operations%32), true)
+			// The last layer makes sure that there is something to train.
+			width := g.Nodes[0].Width
+			head := graph.Node{Op: graph.Dense, Weights: slices.Clone(r.vector(width, 0.1)), Bias: []float32{0}}
+			g.Outputs = append(g.Outputs, graph.Output{Name: "head", Node: g.Add(head, 0)})
+			built, err := graph.NewModel(g)
+			succeed(t, err)
+			var file bytes.Buffer
+			succeed(t, (*net.Model)(built).Save(&file))
+			model, err := net.Load(&file)
+			succeed(t, err)
+			if loaded, _ := (*graph.Model)(model).Graph(); !reflect.DeepEqual(loaded.Nodes, g.Nodes) || !slices.Equal(loaded.Outputs, g.Outputs) {
+				t.Fatalf("the file changed the graph\n%v\ninto\n%v", (*net.Model)(built), model)
+			}
+			return model
+		})
 	})
 }
 
@@ -161,7 +178,7 @@ func FuzzNetworkMisuse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, seed uint64, rows, inputs, outputs, stride, option int) {
-		if inputs > 200 && inputs <= step.MaxWidth || outputs > 200 && outputs <= step.MaxWidth {
+		if inputs > 200 && inputs <= graph.MaxWidth || outputs > 200 && outputs <= graph.MaxWidth {
 			t.Skip("right, but large")
 		}
 		isatest.Each(func(isa.Level) {

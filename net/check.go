@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -83,6 +83,14 @@ func (o *objective) checkClassTarget(name string, row int32, target []float32) e
 // allFinite uses that x − x is 0 for a finite x, and otherwise NaN.
 func allFinite(values []float32) bool { return mat.SquaredDistance(values, values) == 0 }
 
+// checkInputs is checkFinite for rows of inputs. A model that fills in missing values may be given NaN.
+func (o *objective) checkInputs(ctx context.Context, e examples) error {
+	if o.fillsNaN {
+		return nil
+	}
+	return checkFinite(ctx, e.xName, e.x, e.rows)
+}
+
 // checkFinite names the first NaN or infinity in the given rows of m, which are in rising order.
 func checkFinite(ctx context.Context, name string, m mat.Matrix, rows []int32) error {
 	return eachBlock(ctx, rows, m.Cols, func(block []int32) error {
@@ -92,7 +100,7 @@ func checkFinite(ctx context.Context, name string, m mat.Matrix, rows []int32) e
 		}
 		for _, row := range block {
 			if values := m.Row(int(row)); !allFinite(values) {
-				j := step.FirstNotFinite(values)
+				j := stats.FirstNotFinite(values)
 				return fmt.Errorf("net: %s has %v at row %d, column %d", name, values[j], row, j)
 			}
 		}

@@ -3,6 +3,8 @@ package net
 import (
 	"errors"
 	"fmt"
+
+	"github.com/simdml/simdml/internal/graph"
 )
 
 // ErrDiverged is in the error of a Fit whose loss or weights stopped being finite, or
@@ -20,14 +22,14 @@ const probeRows = 32
 // explosionTest tells whether the training loss is far above its start. The loss in an Epoch cannot
 // tell, as it was taken before each step. So the test scores a few rows, and all if those look bad.
 type explosionTest struct {
-	start   *program
+	start   *graph.Plan
 	samples [2]struct {
 		examples
 		startLoss float64 // 0 until it is needed
 	}
 }
 
-func newExplosionTest(start *program, train examples) explosionTest {
+func newExplosionTest(start *graph.Plan, train examples) explosionTest {
 	probe := train.rows
 	if len(probe) > probeRows {
 		probe = make([]int32, probeRows)
@@ -41,7 +43,7 @@ func newExplosionTest(start *program, train examples) explosionTest {
 }
 
 // exploded reports whether p fails the explosion test.
-func (f *fit) exploded(p *program) (bool, error) {
+func (f *fit) exploded(p *graph.Plan) (bool, error) {
 	if len(f.train.rows) == 1 {
 		return false, nil
 	}
@@ -74,7 +76,7 @@ func (f *fit) exploded(p *program) (bool, error) {
 // diverged returns the error for a run that went wrong in the given epoch, and blames the data
 // if it can. Reading x through beforehand would cost as much as a tenth of an epoch.
 func (f *fit) diverged(epoch int, symptom string) error {
-	if err := checkFinite(f.ctx, "x", f.train.x, f.train.rows); err != nil {
+	if err := f.objective.checkInputs(f.ctx, f.train); err != nil {
 		return err
 	}
 	return fmt.Errorf("net: %w in epoch %d: %s; lower the rate, or standardise the data", ErrDiverged, epoch, symptom)

@@ -1,55 +1,71 @@
 package net
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/mem"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/internal/team"
 	"github.com/simdml/simdml/mat"
 )
 
 // Evaluate returns the model's loss and accuracy on rows x with targets y.
 func (m *Model) Evaluate(x, y mat.Matrix, loss Loss) (Score, error) {
-	p := m.current()
-	if p.untrained != nil {
+	p, ctx := m.plan(), context.Background()
+	if p.Untrained {
 		return Score{}, ErrNoWeights
 	}
-	o, err := newObjective(loss, step.Chain{Inputs: p.inputs, Steps: p.steps, Standardized: p.standardized})
+	o, err := newObjective(loss, p.Graph)
 	if err != nil {
 		return Score{}, err
 	}
-	data, err := newExamples(context.Background(), p.inputs, o, examples{x: x, y: y, xName: "x", yName: "y"}, nil)
+	data, err := newExamples(ctx, p.Inputs, o, examples{x: x, y: y, xName: "x", yName: "y"}, nil)
 	if err == nil {
-		err = checkFinite(context.Background(), "x", x, data.rows)
+		err = o.checkInputs(ctx, data)
 	}
 	if err != nil {
 		return Score{}, err
 	}
-	total := m.evaluate(p, o, data, nil, nil)
+	total, err := m.evaluate(ctx, p, o, data, nil)
+	if err != nil {
+		return Score{}, err
+	}
 	return total.mean(), nil
 }
 
-// evaluate scores the examples a block at a time. It gives up once done is closed.
-func (m *Model) evaluate(p *program, o *objective, data examples, workers *team.Team, done <-chan struct{}) (total tally) {
-	ops := p.opsFor(o.steps)
-	blockRows := max(min(p.blockRows, maxBlock/p.inputs, len(data.rows)), 1)
-	tallies, scores := make([]tally, (len(data.rows)-1)/blockRows+1), make([]rowScore, workers.Size()*blockRows)
-	workers.Do(len(tallies), func(block, worker int) {
-		if closed(done) {
+// maxGathered bounds the inputs of a block of rows that evaluate copies.
+const maxGathered = 1 << 20
+
+// evaluate scores the examples a block at a time.
+func (m *Model) evaluate(ctx context.Context, p *graph.Plan, o *objective, data examples, workers *team.Team) (total tally, err error) {
+	if p, err = p.Until(o.reads); err != nil {
+		return total, err
+	}
+	blockRows := max(min(p.BlockRows, maxGathered/p.Inputs, len(data.rows)), 1)
+	blocks := (len(data.rows)-1)/blockRows + 1
+	tallies, failures := make([]tally, blocks), make([]error, blocks)
+	scores := make([]rowScore, workers.Size()*blockRows)
+	workers.Do(blocks, func(block, worker int) {
+		if closed(ctx.Done()) {
+			failures[block] = ctx.Err()
 			return
 		}
 		rows := data.rows[block*blockRows:]
 		rows = rows[:min(blockRows, len(rows))]
-		size, in, out := p.blockScratch(len(rows)), len(rows)*p.inputs, len(rows)*o.width
-		item := m.borrow(size + mem.RoundUp(in, mem.Line) + 3*out)
-		defer item.Release()
-		x, rest := item.Value[size:size+in], item.Value[size+mem.RoundUp(in, mem.Line):]
+		in, out := mem.RoundUp(len(rows)*p.Inputs, mem.Line), len(rows)*o.width
+		scratch := m.core().AcquireScratch(in + 3*out)
+		defer scratch.Release()
+		x, rest := scratch.Value[:len(rows)*p.Inputs], scratch.Value[in:]
 		outputs, targets, work := rest[:out], rest[out:2*out], rest[2*out:3*out]
 		own := scores[worker*blockRows:][:len(rows)]
 
 		gather(x, data.x, rows)
-		runBlock(ops, len(rows), o.width, strided{outputs, o.width}, strided{x, p.inputs}, item.Value[:size])
+		if err := m.core().PredictBatch(p, graph.Rows{Data: outputs, Stride: o.width}, graph.Rows{Data: x, Stride: p.Inputs}, len(rows)); err != nil {
+			failures[block] = data.blame(rows, err)
+			return
+		}
 		o.loadTargets(targets, own, data.y, rows)
 		o.score(own, outputs, targets, work)
 		weigh(own, data.weights, rows)
@@ -58,7 +74,12 @@ func (m *Model) evaluate(p *program, o *objective, data examples, workers *team.
 	for _, t := range tallies {
 		total.merge(t)
 	}
-	return total
+	return total, cmp.Or(failures...)
+}
+
+// blame names the row of x behind an error from running the given rows.
+func (e *examples) blame(rows []int32, err error) error {
+	return fmt.Errorf("net: row %d of %s: %w", rows[err.(*graph.IndexError).Row], e.xName, err)
 }
 
 func closed(done <-chan struct{}) bool {

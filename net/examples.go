@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/mat"
 )
@@ -102,7 +103,7 @@ func eachBlock(ctx context.Context, rows []int32, cols int, visit func(block []i
 
 // gather copies some rows of m. If m is too large for the cache, each copy also fetches a later row.
 func gather(dst []float32, m mat.Matrix, rows []int32) {
-	if len(m.Data) <= maxBlock || m.Cols > isa.Span {
+	if len(m.Data) <= maxGathered || m.Cols > isa.Span {
 		for i, row := range rows {
 			copy(dst[i*m.Cols:], m.Row(int(row)))
 		}
@@ -112,6 +113,6 @@ func gather(dst []float32, m mat.Matrix, rows []int32) {
 	ahead := min(aheadFloats/m.Cols, 16) + 1
 	for i, row := range rows {
 		later := rows[min(i+ahead, len(rows)-1)]
-		apply(&args{op: opCopy, n: m.Cols, rows: 1, dst: &dst[i*m.Cols:][:m.Cols][0], src: &m.Row(int(row))[0], left: &m.Row(int(later))[0]})
+		elementwise.CopyAhead(dst[i*m.Cols:][:m.Cols], m.Row(int(row)), m.Row(int(later)))
 	}
 }

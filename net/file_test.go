@@ -11,30 +11,27 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/modelfile"
-	"github.com/simdml/simdml/internal/step"
 )
 
-// frozenFile holds frozenChain. Neither may change: users' files look like it.
+// frozenFile holds frozenGraph. Neither may change: users' files look like it.
 const frozenFile = "testdata/version1.safetensors"
 
-func frozenChain() step.Chain {
-	c := step.Chain{Inputs: 2, Features: []string{"größe", `say "hi"`}, Classes: []string{"a", "b", "c"}, Standardized: true}
-	c.Steps = []step.Step{
-		{Kind: step.Affine, Shift: []float32{-1e6, 0.5}, Scale: []float32{0.1, 3}},
-		{Kind: step.Clip, Min: -5, Max: float32(math.Inf(1))},
-		{Kind: step.Dense, Weights: []float32{0.1, -0.2, 0.3, 0.4, 0.5, -0.6}, Bias: []float32{1, 2, 3}, Dropout: 0.25},
-		{Kind: step.LayerNorm, Scale: []float32{1, 2, 3}, Bias: []float32{0, -1, 1}, Epsilon: 1e-3},
-		{Kind: step.Pick, Columns: []int{2, 0, 1}},
+func frozenGraph() *graph.Graph {
+	c := chain{Inputs: 2, Classes: []string{"a", "b", "c"}, Steps: []graph.Node{
+		{Op: graph.Affine, Shift: []float32{-1e6, 0.5}, Scale: []float32{0.1, 3}, Role: graph.Standardizes},
+		{Op: graph.Clip, Low: []float32{-5, -5}, High: []float32{inf, inf}},
+		{Op: graph.Dense, Weights: []float32{0.1, -0.2, 0.3, 0.4, 0.5, -0.6}, Bias: []float32{1, 2, 3}, Dropout: 0.25},
+		{Op: graph.LayerNorm, Scale: []float32{1, 2, 3}, Bias: []float32{0, -1, 1}, Epsilon: 1e-3},
+		{Op: graph.Pick, Columns: []int{2, 0, 1}},
+	}}
+	for _, a := range []Activation{Linear, LeakyReLU(0.2), ELU(0.7), SiLU, GELU, GELUTanh, Softplus, ReLU, LogSoftmax, Exp, Tanh, Sigmoid, Softmax} {
+		c.Steps = append(c.Steps, activationStep(a))
 	}
-	for _, a := range []step.Activation{
-		{Func: step.Linear}, {Func: step.LeakyReLU, Alpha: 0.2}, {Func: step.ELU, Alpha: 0.7}, {Func: step.SiLU},
-		{Func: step.GELU}, {Func: step.GELUTanh}, {Func: step.Softplus}, {Func: step.ReLU}, {Func: step.LogSoftmax},
-		{Func: step.Exp}, {Func: step.Tanh}, {Func: step.Sigmoid}, {Func: step.Softmax},
-	} {
-		c.Steps = append(c.Steps, step.Step{Kind: step.Activate, Activation: a})
-	}
-	return c
+	g := c.graph()
+	g.Features = []string{"größe", `say "hi"`}
+	return g
 }
 
 func TestFrozenFileOpens(t *testing.T) {
@@ -42,13 +39,13 @@ func TestFrozenFileOpens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := model.chain(); !reflect.DeepEqual(got, frozenChain()) {
-		t.Errorf("got %+v", got)
+	if got, _ := model.core().Graph(); !reflect.DeepEqual(got, frozenGraph()) {
+		t.Errorf("got\n%#v\nnot\n%#v", got, frozenGraph())
 	}
 }
 
 func TestSavedFileIsTheSameOnEveryCPU(t *testing.T) {
-	model, err := newModel(frozenChain())
+	model, err := newModel(frozenGraph())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +54,7 @@ func TestSavedFileIsTheSameOnEveryCPU(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, _ := os.ReadFile(path)
-	if sum := crc32.ChecksumIEEE(got); sum != 0xd4e1dd0e {
+	if sum := crc32.ChecksumIEEE(got); sum != 0x386a78a1 {
 		t.Errorf("the file's checksum is %#x", sum)
 	}
 }
@@ -68,8 +65,8 @@ func TestSaveAndLoadKeepEveryBit(t *testing.T) {
 	for i := range weights {
 		weights[i] = float32(math.Sin(float64(i)))
 	}
-	for _, steps := range [][]step.Step{nil, {{Kind: step.Dense, Weights: weights, Bias: slices.Clone(weights[:units])}}} {
-		model, err := newModel(step.Chain{Inputs: inputs, Steps: steps})
+	for _, steps := range [][]graph.Node{nil, {{Op: graph.Dense, Weights: weights, Bias: slices.Clone(weights[:units])}}} {
+		model, err := build(chain{Inputs: inputs, Steps: steps})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -90,20 +87,20 @@ func TestSaveAndLoadKeepEveryBit(t *testing.T) {
 
 func TestLoadNamesWhatIsWrong(t *testing.T) {
 	for want, spoil := range map[string]func(*modelfile.File){
-		"cluster.Load":        func(f *modelfile.File) { f.Kind = modelfile.KMeans },
-		"number of inputs":    func(f *modelfile.File) { delete(f.Text, "inputs") },
-		"not a list":          func(f *modelfile.File) { f.Text["classes"] = "[a]" },
-		`"conv"`:              func(f *modelfile.File) { f.SetNames("steps", []string{"conv"}) },
-		`no tensor "0.alpha"`: func(f *modelfile.File) { f.SetNames("steps", []string{"elu"}) },
-		"shape [3 2]":         func(f *modelfile.File) { modelfile.Set(f, "2.weights", make([]float32, 6), 3, 2) },
-		"column 0.5":          func(f *modelfile.File) { modelfile.Set(f, "4.columns", []float32{0.5}, 1) },
-		"NaN":                 func(f *modelfile.File) { modelfile.Set(f, "2.bias", []float32{0, 0, float32(math.NaN())}, 3) },
+		"cluster.Load":         func(f *modelfile.File) { f.Kind = modelfile.KMeans },
+		"ports do not match":   func(f *modelfile.File) { delete(f.Text, "input_names") },
+		"no earlier step":      func(f *modelfile.File) { modelfile.Set(f, "1.reads", []float32{2}, 1) },
+		"value of no step":     func(f *modelfile.File) { modelfile.Set(f, "ports.output_values", []float32{99}, 1) },
+		"cannot have the role": func(f *modelfile.File) { f.Text["link_step"] = "2" },
+		`"riddles"`:            func(f *modelfile.File) { f.Text["meaning"] = "riddles" },
+		"not a list":           func(f *modelfile.File) { f.Text["classes"] = "[a]" },
+		`"conv"`:               func(f *modelfile.File) { f.SetNames("steps", []string{"conv"}) },
+		`no tensor "0.alpha"`:  func(f *modelfile.File) { f.SetNames("steps", []string{"elu"}) },
+		"weights for 2 units":  func(f *modelfile.File) { modelfile.Set(f, "2.weights", make([]float32, 6), 3, 2) },
+		"holds 0.5":            func(f *modelfile.File) { modelfile.Set(f, "4.columns", []float32{0.5}, 1) },
+		"NaN":                  func(f *modelfile.File) { modelfile.Set(f, "2.bias", []float32{0, 0, float32(math.NaN())}, 3) },
 	} {
-		data, _ := os.ReadFile(frozenFile)
-		f, err := modelfile.Read(bytes.NewReader(data), modelfile.Network)
-		if err != nil {
-			t.Fatal(err)
-		}
+		f := frozenGraph().File()
 		spoil(f)
 		var file bytes.Buffer
 		if err := f.Write(&file); err != nil {

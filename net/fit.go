@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/internal/team"
 	"github.com/simdml/simdml/mat"
@@ -79,7 +80,7 @@ func (t *Trainer) Fit(ctx context.Context, x, y mat.Matrix, o FitOptions) (Histo
 	}
 	defer t.busy.Unlock()
 	// A first Fit that finished no epoch must not leave its standardising behind.
-	if p := t.model.current(); p != t.source || p.standardized != t.chain.Standardized {
+	if p := t.model.plan(); p != t.source || isStandardized(p.Graph) != isStandardized(t.graph) {
 		if err := t.read(p); err != nil {
 			return History{}, err
 		}
@@ -102,12 +103,14 @@ type fit struct {
 	pacer             team.Pacer
 	history           History
 	explosion         explosionTest
-	best              *program // with Patience, the weights that have the lowest loss so far
+	best              *graph.Plan // with Patience, the weights that have the lowest loss so far
 	lowest            float64
 }
 
 func (f *fit) run() error {
-	f.usePass()
+	if err := f.usePass(); err != nil {
+		return err
+	}
 	defer func() { f.pass.fit, f.pass.batch, f.pass.rows = nil, nil, nil }() // lets go of the data
 	f.workers = team.Start(f.pass.workersFor(f.Workers, f.BatchSize))
 	defer f.workers.Stop()
@@ -116,7 +119,7 @@ func (f *fit) run() error {
 	}
 	defer func() {
 		if f.best != nil && len(f.history.Epochs) > 0 {
-			f.model.program.Store(f.best) // the next Fit reads it back
+			f.model.core().SetPlan(f.best) // the next Fit reads it back
 		}
 	}()
 
@@ -149,9 +152,11 @@ func (f *fit) run() error {
 
 // recordStart notes the weights that the run begins with. Patience has to beat them, unless they are new.
 func (f *fit) recordStart() (err error) {
-	start, trained := f.source, f.source.untrained == nil
-	if !trained || start.standardized != f.chain.Standardized {
-		start = f.snapshot()
+	start, trained := f.source, !f.source.Untrained
+	if !trained || isStandardized(start.Graph) != isStandardized(f.graph) {
+		if start, err = f.snapshot(); err != nil {
+			return err
+		}
 	}
 	f.explosion, f.lowest = newExplosionTest(start, f.train), math.Inf(1)
 	if f.Patience == 0 || !trained {
@@ -173,14 +178,11 @@ func (f *fit) watched() examples {
 }
 
 // score evaluates p on some examples, if there are any.
-func (f *fit) score(p *program, data examples) (total tally, err error) {
-	if len(data.rows) > 0 {
-		total = f.model.evaluate(p, f.objective, data, f.workers, f.ctx.Done())
+func (f *fit) score(p *graph.Plan, data examples) (tally, error) {
+	if len(data.rows) == 0 {
+		return tally{}, nil
 	}
-	if total.rows < len(data.rows) {
-		return tally{}, f.ctx.Err()
-	}
-	return total, nil
+	return f.model.evaluate(f.ctx, p, f.objective, data, f.workers)
 }
 
 // epoch trains, scores and records one epoch. The model gets the new weights only if they are sound,
@@ -190,7 +192,10 @@ func (f *fit) epoch(number int, order []int32) (sound bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	p := f.snapshot()
+	p, err := f.snapshot()
+	if err != nil {
+		return false, err
+	}
 	watched, err := f.score(p, f.watched())
 	if err != nil {
 		return false, err
@@ -231,12 +236,16 @@ func (f *fit) takeSteps(order []int32) (total tally, err error) {
 		}
 	}
 	for batch := range slices.Chunk(order, f.BatchSize) {
-		f.rule.advance(&f.state.progress, factor, f.pass.constants)
-		for at := 0; at < len(batch); at += f.pass.chunkRows {
+		f.rule.advance(&f.state.progress, factor, &f.pass.update)
+		for at := 0; at < len(batch); at += f.pass.Rows {
 			if closed(f.ctx.Done()) {
 				return total, f.ctx.Err()
 			}
-			total.add(f.pass.takeChunk(batch, at))
+			scores, err := f.pass.takeChunk(batch, at)
+			if err != nil {
+				return total, err
+			}
+			total.add(scores)
 		}
 		if math.IsNaN(total.aim) || math.IsInf(total.aim, 0) {
 			return total, f.diverged(len(f.history.Epochs)+1, "the loss is no longer finite")

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/simdml/simdml/dataset"
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/isatest"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -234,23 +234,23 @@ func TestDivergenceKeepsFiniteWeights(t *testing.T) {
 
 func TestFineTuningLeavesOtherStepsFixed(t *testing.T) {
 	// scikit-learn's binary classifier: a scaler, layers, and then 1-p and p.
-	chain := chainOfWidths(Tanh, Sigmoid, 4, 8, 1)
-	chain.Steps = append(append(fixedSteps(4)[1:2], chain.Steps...),
-		step.Step{Kind: step.Pick, Columns: []int{0, 0}}, step.Step{Kind: step.Affine, Shift: []float32{-1, 0}, Scale: []float32{-1, 1}})
-	chain.Classes = []string{"no", "yes"}
+	c := chainOfWidths(Tanh, Sigmoid, 4, 8, 1)
+	c.Steps = append(append(fixedSteps(4)[1:2], c.Steps...),
+		graph.Node{Op: graph.Pick, Columns: []int{0, 0}}, graph.Node{Op: graph.Affine, Shift: []float32{-1, 0}, Scale: []float32{-1, 1}})
+	c.Classes = []string{"no", "yes"}
 	x, y := labelled(200, 4, 2)
 	for _, loss := range []Loss{0, BinaryCrossEntropy, CrossEntropy} {
-		model := must(newModel(chain))
+		model := must(build(c))
 		trainer := must(model.Compile(Config{Loss: loss, Optimizer: Adam{Rate: 0.05}}))
 		_, err := trainer.Fit(t.Context(), x, y, FitOptions{Standardize: true})
 		wantError(t, err, "trained without it")
 		must(trainer.Fit(t.Context(), x, y, FitOptions{Epochs: 40}))
-		tuned := must(model.chain())
+		tuned := must(model.core().Graph())
 		if inputs, targets := model.Standardization(); inputs.Mean != nil || targets.Mean != nil {
 			t.Error("imported steps pass for those of Standardize")
 		}
-		if score := must(model.Evaluate(x, y, loss)); score.Accuracy < 0.9 || !reflect.DeepEqual(tuned.Steps[0], fixedSteps(4)[1]) || tuned.Classes[1] != "yes" {
-			t.Errorf("%v reaches %+v with %+v", loss, score, tuned.Steps[0])
+		if score := must(model.Evaluate(x, y, loss)); score.Accuracy < 0.9 || !slices.Equal(tuned.Nodes[1].Scale, fixedSteps(4)[1].Scale) || tuned.Classes[1] != "yes" {
+			t.Errorf("%v reaches %+v with %+v", loss, score, tuned.Nodes[1])
 		}
 	}
 }
@@ -310,7 +310,7 @@ func TestFitErrors(t *testing.T) {
 	} {
 		model, trainer := smallTrainer(Config{})
 		_, err := trainer.Fit(t.Context(), c.x, c.y, c.options)
-		if wantError(t, err, c.text); model.current().untrained == nil {
+		if wantError(t, err, c.text); !model.plan().Untrained {
 			t.Errorf("%q left weights in the model", c.text)
 		}
 	}
@@ -350,7 +350,7 @@ func TestPredictDuringFit(t *testing.T) {
 	probe := x.Slice(0, 3, 0, 40)
 	var heap []uint64
 	for start := time.Now(); len(heap) == 0 || time.Since(start) < *soak; {
-		model := must(newModel(chainOfWidths(ReLU, Softmax, 40, 300, 3)))
+		model := must(build(chainOfWidths(ReLU, Softmax, 40, 300, 3)))
 		var running sync.WaitGroup
 		ctx, finish := context.WithCancel(t.Context())
 		seen, valid := make([]map[[9]float32]bool, 8), map[[9]float32]bool{[9]float32(predicted(model, probe)): true}
@@ -412,7 +412,7 @@ func TestFashionMNIST(t *testing.T) {
 }
 
 func TestGatherFromLargeMatrix(t *testing.T) {
-	m, dst := uniform(1, maxBlock/87+1, 87), make([]float32, 3*87)
+	m, dst := uniform(1, maxGathered/87+1, 87), make([]float32, 3*87)
 	isatest.Each(func(isa.Level) {
 		clear(dst)
 		gather(dst, m, []int32{int32(m.Rows - 1), 0, 500})

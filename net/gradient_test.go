@@ -7,22 +7,23 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/isatest"
 	"github.com/simdml/simdml/internal/ref"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 )
 
-// exactLoss is the textbook formula on the chain's outputs, in float64.
-func exactLoss(chain *step.Chain, loss Loss, x, y mat.Matrix, weights []float32) (sum float64) {
+// exactLoss is the textbook formula on the graph's outputs, in float64.
+func exactLoss(g *graph.Graph, loss Loss, x, y mat.Matrix, weights []float32) (sum float64) {
 	for i := range x.Rows {
-		a := ref.Predict(chain, x.Row(i))
+		a := must(ref.PredictGraph(g, x.Row(i)))
 		switch {
 		case loss == BinaryCrossEntropyOfLogits:
-			ref.Activate(Sigmoid.step(), a)
-		case loss == CrossEntropyOfLogits || activationAt(chain.Steps, len(chain.Steps)-1) == LogSoftmax && loss == CrossEntropy:
-			ref.Activate(Softmax.step(), a)
+			ref.ActivateRow(elementwise.Sigmoid, 0, a)
+		case loss == CrossEntropyOfLogits || lastActivation(g) == LogSoftmax && loss == CrossEntropy:
+			ref.ActivateRow(elementwise.Softmax, 0, a)
 		}
 		for j, target := range y.Row(i) {
 			switch t, w := float64(target), float64(weights[i]); loss {
@@ -39,30 +40,30 @@ func exactLoss(chain *step.Chain, loss Loss, x, y mat.Matrix, weights []float32)
 }
 
 // checkGradient takes one step of gradient descent at rate 1, which subtracts the gradient itself.
-func checkGradient(t *testing.T, chain step.Chain, loss Loss, rows int) {
-	x, y, weights := uniform(2, rows, chain.Inputs), mat.New(rows, chain.Outputs()), make([]float32, rows)
+func checkGradient(t *testing.T, g *graph.Graph, loss Loss, rows int) {
+	x, y, weights := uniform(2, rows, graph.TotalWidth(g.InputPorts())), mat.New(rows, graph.TotalWidth(g.OutputPorts())), make([]float32, rows)
 	for i := range rows {
 		y.Row(i)[i%y.Cols], weights[i] = 0.75, float32(i%3+1)/2
 		y.Row(i)[0] += 0.25
 	}
 	var want []float64
-	for _, s := range chain.Steps {
+	for _, s := range g.Nodes {
 		for _, values := range [][]float32{s.Weights, s.Bias} {
-			for i := 0; s.Kind == step.Dense && i < len(values); i++ {
+			for i := 0; s.Op == graph.Dense && i < len(values); i++ {
 				const h = 0x1p-16
 				old := values[i]
 				values[i] = old + h
-				above, high := exactLoss(&chain, loss, x, y, weights), values[i]
+				above, high := exactLoss(g, loss, x, y, weights), values[i]
 				values[i] = old - h
-				want = append(want, (above-exactLoss(&chain, loss, x, y, weights))/float64(high-values[i]))
+				want = append(want, (above-exactLoss(g, loss, x, y, weights))/float64(high-values[i]))
 				values[i] = old
 			}
 		}
 	}
-	wantLoss := exactLoss(&chain, loss, x, y, weights)
-	unweighted := exactLoss(&chain, loss, x, y, slices.Repeat([]float32{1}, rows))
+	wantLoss := exactLoss(g, loss, x, y, weights)
+	unweighted := exactLoss(g, loss, x, y, slices.Repeat([]float32{1}, rows))
 	isatest.Agree(t, func() []float32 {
-		model := must(newModel(chain))
+		model := must(newModel(g))
 		before, score := parameters(model), must(model.Evaluate(x, y, loss))
 		trainer := must(model.Compile(Config{Loss: loss, Optimizer: SGD{Rate: 1}}))
 		history := must(trainer.Fit(t.Context(), x, y, FitOptions{BatchSize: FullBatch, SampleWeights: weights}))
@@ -85,16 +86,45 @@ func TestGradientsAgreeWithFiniteDifferences(t *testing.T) {
 		BinaryCrossEntropyOfLogits: {Linear}, CrossEntropyOfLogits: {Linear},
 	}
 	for _, s := range fixedSteps(5) {
-		checkGradient(t, step.Chain{Inputs: 5, Steps: []step.Step{s, denseStep(5, 5), s}}, Quadratic, 4)
-		checkGradient(t, step.Chain{Inputs: 3, Steps: []step.Step{denseStep(3, 5), activationStep(Tanh), s, denseStep(5, 1)}}, Quadratic, 4)
+		checkGradient(t, chain{Inputs: 5, Steps: []graph.Node{s, denseStep(5, 5), s}}.graph(), Quadratic, 4)
+		checkGradient(t, chain{Inputs: 3, Steps: []graph.Node{denseStep(3, 5), activationStep(Tanh), s, denseStep(5, 1)}}.graph(), Quadratic, 4)
 		for loss, lasts := range heads {
 			for _, last := range lasts {
-				checkGradient(t, step.Chain{Inputs: 3, Steps: []step.Step{denseStep(3, 5), s, denseStep(5, 2), activationStep(last)}}, loss, 4)
+				checkGradient(t, chain{Inputs: 3, Steps: []graph.Node{denseStep(3, 5), s, denseStep(5, 2), activationStep(last)}}.graph(), loss, 4)
 			}
 		}
 	}
-	checkGradient(t, chainOfWidths(Tanh, Softmax, 2, 3, 2), CrossEntropy, 2*maxChunkRows+9)
+	checkGradient(t, chainOfWidths(Tanh, Softmax, 2, 3, 2).graph(), CrossEntropy, 2*maxChunkRows+9)
 }
+
+func TestGradientsOfRandomGraphs(t *testing.T) {
+	graphs, checked := 300, map[graph.Op]bool{}
+	if testing.Short() {
+		graphs = 30
+	}
+	for seed := uint64(0); graphs > 0; seed++ {
+		g := ref.RandomGraph(isatest.Rand(seed), 9, true)
+		size := 0
+		for _, n := range g.Nodes {
+			size += len(n.Weights)
+		}
+		if size > 600 || !learns(g) {
+			continue
+		}
+		checkGradient(t, g, Quadratic, 3)
+		for _, n := range g.Prune().Nodes {
+			checked[n.Op] = true
+		}
+		graphs--
+	}
+	for op := graph.Input; op <= graph.Lookup && !testing.Short(); op++ {
+		if !checked[op] && op != graph.Int8Dense {
+			t.Errorf("no graph had %v", op)
+		}
+	}
+}
+
+func learns(g *graph.Graph) bool { return len(must(graph.NewTraining(g, 1, nil)).Layers) > 0 }
 
 // A layer this large has several tiles, and its bias falls in one of its own.
 func TestGradientOfEveryTile(t *testing.T) {

@@ -2,11 +2,12 @@ package net
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/isatest"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -55,27 +56,47 @@ func labelled(rows, cols, classes int) (x, y mat.Matrix) {
 	return x, y
 }
 
-func denseStep(inputs, units int) step.Step {
-	w := isatest.Fill(isatest.Rand(uint64(inputs)), make([]float32, inputs*units), float32(math.Sqrt(2/float64(inputs))))
-	return step.Step{Kind: step.Dense, Weights: w, Bias: uniform(uint64(units), 1, units).Data}
+// chain is a graph in which each step reads the one before.
+type chain struct {
+	Inputs  int
+	Steps   []graph.Node
+	Classes []string
 }
 
-func activationStep(a Activation) step.Step {
-	return step.Step{Kind: step.Activate, Activation: a.step()}
+func (c chain) graph() *graph.Graph {
+	g := &graph.Graph{Outputs: []graph.Output{{Name: outputName, Node: len(c.Steps)}}, Labels: graph.Labels{Classes: c.Classes}}
+	g.Add(graph.Node{Op: graph.Input, Name: inputName, Width: c.Inputs})
+	for i, n := range c.Steps {
+		g.Add(n, i)
+	}
+	g.RecordMeaning()
+	return g
+}
+
+func build(c chain) (*Model, error) { return newModel(c.graph()) }
+
+func denseStep(inputs, units int) graph.Node {
+	w := isatest.Fill(isatest.Rand(uint64(inputs)), make([]float32, inputs*units), float32(math.Sqrt(2/float64(inputs))))
+	return graph.Node{Op: graph.Dense, Weights: w, Bias: uniform(uint64(units), 1, units).Data}
+}
+
+func activationStep(a Activation) graph.Node {
+	function, alpha := a.split()
+	return graph.Node{Op: graph.Activate, Activation: function, Alpha: alpha}
 }
 
 // fixedSteps returns a step of each kind that has no dense weights. The pick reverses the columns and repeats one.
-func fixedSteps(width int) []step.Step {
-	pick := step.Step{Kind: step.Pick, Columns: make([]int, width)}
+func fixedSteps(width int) []graph.Node {
+	pick := graph.Node{Op: graph.Pick, Columns: make([]int, width)}
 	for j := range width - 1 {
 		pick.Columns[j] = width - 2 - j
 	}
 	vector := func(seed uint64) []float32 { return uniform(seed, 1, width).Data }
-	steps := []step.Step{
+	steps := []graph.Node{
 		pick,
-		{Kind: step.Affine, Shift: vector(1), Scale: vector(2)},
-		{Kind: step.Clip, Min: -0.5, Max: 0.6},
-		{Kind: step.LayerNorm, Scale: vector(3), Bias: vector(4), Epsilon: 1e-2},
+		{Op: graph.Affine, Shift: vector(1), Scale: vector(2)},
+		{Op: graph.Clip, Low: slices.Repeat([]float32{-0.5}, width), High: slices.Repeat([]float32{0.6}, width)},
+		{Op: graph.LayerNorm, Scale: vector(3), Bias: vector(4), Epsilon: 1e-2},
 	}
 	for _, a := range everyActivation {
 		steps = append(steps, activationStep(a))

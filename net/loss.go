@@ -1,10 +1,12 @@
 package net
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/graph"
 )
 
 // Loss is the cost that training lowers. The zero Loss suits the last layer:
@@ -35,48 +37,57 @@ func (l Loss) String() string {
 	return names[l]
 }
 
-// objective is a loss fitted to a chain of steps.
+// objective is a loss fitted to a graph.
 type objective struct {
-	loss       Loss // one of the first three
-	steps      int  // the loss reads the result of this many steps: logits, or standardised values
-	width      int  // of that result
+	loss       Loss           // one of the first three
+	reads      []graph.Output // the outputs, or else the logits or standardised values behind them
+	width      int            // of those
 	classifies bool
+	meaning    graph.Meaning // what the outputs are once the graph is trained
+	fillsNaN   bool          // the graph takes NaN for a missing value
 
 	// If the model gives raw values from standardised ones, these take targets the other way.
-	standardize *step.Step
+	standardize *elementwise.Call
 	spreads     []float32
 }
 
-func newObjective(loss Loss, chain step.Chain) (*objective, error) {
-	steps := chain.Steps
-	if loss != Quadratic && endsWithBothClasses(chain) {
-		steps, loss = steps[:len(steps)-2], min(loss, BinaryCrossEntropy)
-	}
-	last, natural := activationAt(steps, len(steps)-1), Quadratic
-	switch last {
-	case Sigmoid:
+func newObjective(loss Loss, g *graph.Graph) (*objective, error) {
+	link, natural := g.Find(graph.Link), Quadratic
+	switch {
+	case g.Meaning == graph.BothClasses && loss == Quadratic:
+		link = nil
+	case g.Meaning == graph.BothClasses:
+		natural, loss = BinaryCrossEntropy, min(loss, BinaryCrossEntropy)
+	case link != nil && link.Is(elementwise.Sigmoid):
 		natural = BinaryCrossEntropy
-	case Softmax, LogSoftmax:
+	case link != nil:
 		natural = CrossEntropy
 	}
-	if loss == 0 {
-		loss = natural
-	}
-	chain.Steps = steps
-	o := &objective{loss: loss, steps: len(steps), width: chain.Outputs(), classifies: true}
+	loss = cmp.Or(loss, natural)
+	o := &objective{loss: loss, reads: g.Outputs, classifies: true, meaning: g.Meaning, fillsNaN: g.Has(graph.FillMissing)}
+	last := lastActivation(g)
 	switch {
 	case loss == Quadratic:
-		o.classifies = natural != Quadratic
-		if chain.Standardized && steps[len(steps)-1].Kind == step.Affine {
-			o.steps--
-			o.standardize, o.spreads = inverse(&steps[o.steps]), steps[o.steps].Scale
+		o.classifies = link != nil
+		if g.Meaning == graph.Scores || g.Meaning == graph.ClassLogits || g.Meaning == graph.LabelLogits {
+			o.meaning = graph.Quantities
 		}
-	case loss == natural:
-		o.steps--
-	case last == Linear && (loss == BinaryCrossEntropyOfLogits || loss == CrossEntropyOfLogits):
-		o.loss -= BinaryCrossEntropyOfLogits - BinaryCrossEntropy
+		if restore := g.Find(graph.Restores); restore != nil {
+			undo := inverse(restore)
+			o.standardize = &elementwise.Call{Op: elementwise.ScaleShift, Cols: restore.Width, A: undo.Shift, B: undo.Scale}
+			o.reads, o.spreads = []graph.Output{{Node: restore.In[0]}}, restore.Scale
+		}
+	case loss == natural && link != nil:
+		o.reads = []graph.Output{{Node: link.In[0]}}
+	case loss == BinaryCrossEntropyOfLogits && last == Linear:
+		o.loss, o.meaning = BinaryCrossEntropy, graph.LabelLogits
+	case loss == CrossEntropyOfLogits && last == Linear:
+		o.loss, o.meaning = CrossEntropy, graph.ClassLogits
 	default:
 		return nil, fmt.Errorf("net: %v does not fit a last layer that is %v", loss, last)
+	}
+	for _, read := range o.reads {
+		o.width += g.Nodes[read.Node].Width
 	}
 	if o.loss == CrossEntropy && o.width < 2 {
 		return nil, fmt.Errorf("net: %v needs two or more outputs: for one, use Sigmoid and BinaryCrossEntropy", loss)
@@ -84,23 +95,24 @@ func newObjective(loss Loss, chain step.Chain) (*objective, error) {
 	return o, nil
 }
 
-// endsWithBothClasses recognises scikit-learn's binary classifier, which turns one sigmoid p into 1−p and p.
-func endsWithBothClasses(chain step.Chain) bool {
-	n := len(chain.Steps)
-	if activationAt(chain.Steps, n-3) != Sigmoid {
-		return false
+// lastActivation returns an activation that one of the outputs comes from, or Linear.
+func lastActivation(g *graph.Graph) Activation {
+	if link := g.Find(graph.Link); link != nil {
+		return activationOf(link.Activation, 0)
 	}
-	pick, affine := chain.Steps[n-2], chain.Steps[n-1]
-	chain.Steps = chain.Steps[:n-2]
-	return chain.Outputs() == 1 && len(pick.Columns) == 2 &&
-		slices.Equal(affine.Shift, []float32{-1, 0}) && slices.Equal(affine.Scale, []float32{-1, 1})
+	for _, o := range g.Outputs {
+		if n := &g.Nodes[o.Node]; n.Op == graph.Activate {
+			return activationOf(n.Activation, n.Alpha)
+		}
+	}
+	return Linear
 }
 
-// inverse returns the shift and scale that undo s.
-func inverse(s *step.Step) *step.Step {
-	undo := &step.Step{Kind: step.Affine, Shift: slices.Clone(s.Shift), Scale: slices.Clone(s.Scale)}
-	for j, scale := range s.Scale {
-		undo.Shift[j], undo.Scale[j] = -s.Shift[j]*scale, 1/scale
+// inverse returns the shift and scale that undo those of n.
+func inverse(n *graph.Node) graph.Node {
+	undo := graph.Node{Op: graph.Affine, Shift: slices.Clone(n.Shift), Scale: slices.Clone(n.Scale)}
+	for j, scale := range n.Scale {
+		undo.Shift[j], undo.Scale[j] = -n.Shift[j]*scale, 1/scale
 	}
 	return undo
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/isa"
 )
 
@@ -30,17 +31,18 @@ type Adam struct {
 
 // rule is either optimiser, with its defaults filled in.
 type rule struct {
-	op, moments                        int
+	adam                               bool
+	moments                            int
 	rate, beta1, beta2, epsilon, decay float64
 }
 
 func (s SGD) rule() (rule, error) {
-	r := rule{op: opSGD, moments: 1, rate: cmp.Or(s.Rate, 0.01), beta1: s.Momentum}
+	r := rule{moments: 1, rate: cmp.Or(s.Rate, 0.01), beta1: s.Momentum}
 	return r, cmp.Or(checkBelow("Rate", r.rate, math.MaxFloat32), checkBelow("Momentum", r.beta1, 1))
 }
 
 func (a Adam) rule() (rule, error) {
-	r := rule{opAdam, 2, cmp.Or(a.Rate, 0.001), cmp.Or(a.Beta1, 0.9), cmp.Or(a.Beta2, 0.999), cmp.Or(a.Epsilon, 1e-7), a.WeightDecay}
+	r := rule{true, 2, cmp.Or(a.Rate, 0.001), cmp.Or(a.Beta1, 0.9), cmp.Or(a.Beta2, 0.999), cmp.Or(a.Epsilon, 1e-7), a.WeightDecay}
 	return r, cmp.Or(checkBelow("Rate", r.rate, math.MaxFloat32), checkBelow("Beta1", r.beta1, 1), checkBelow("Beta2", r.beta2, 1),
 		checkBelow("Epsilon", r.epsilon, math.MaxFloat32), checkBelow("WeightDecay", r.decay, math.MaxFloat32))
 }
@@ -61,29 +63,29 @@ type progress struct {
 	power1, power2 float64 // the betas to the power of steps
 }
 
-// advance counts a step, and sets its constants for the given factor on the rate.
-func (r *rule) advance(p *progress, factor float64, c *constants) {
+// advance counts a step, and sets its numbers for the given factor on the rate.
+func (r *rule) advance(p *progress, factor float64, u *elementwise.Update) {
 	p.steps++
 	rate := float64(r.rate * factor)
-	set := func(at int, v float64) { c[at] = isa.Splat(float32(v)) }
-	set(atBeta1, r.beta1)
-	if r.op == opSGD {
-		set(atRate, rate)
+	set := func(c *isa.Constant, v float64) { *c = isa.Splat(float32(v)) }
+	set(&u.Beta1, r.beta1)
+	if !r.adam {
+		set(&u.Rate, rate)
 		return
 	}
 	if p.steps == 1 {
 		p.power1, p.power2 = 1, 1
 	}
 	// The floor keeps the powers off the denormals; 1 − power is long since 1.
-	p.power1, p.power2 = max(p.power1*r.beta1, negligible), max(p.power2*r.beta2, negligible)
+	p.power1, p.power2 = max(p.power1*r.beta1, elementwise.Negligible), max(p.power2*r.beta2, elementwise.Negligible)
 	// Both corrections for the moments' start at zero fold into the rate and epsilon.
 	root := math.Sqrt(1 - p.power2)
-	set(atRate, rate*root/(1-p.power1))
-	set(atEpsilon, max(r.epsilon*root, 0x1p-126))
-	set(atKeep, 1-float64(rate*r.decay))
-	set(atRest1, 1-r.beta1)
-	set(atBeta2, r.beta2)
-	set(atRest2, 1-r.beta2)
+	set(&u.Rate, rate*root/(1-p.power1))
+	set(&u.Epsilon, max(r.epsilon*root, 0x1p-126))
+	set(&u.Keep, 1-float64(rate*r.decay))
+	set(&u.Rest1, 1-r.beta1)
+	set(&u.Beta2, r.beta2)
+	set(&u.Rest2, 1-r.beta2)
 }
 
 // StepDecay returns a Config.Schedule that multiplies the rate by factor after

@@ -8,18 +8,18 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/isatest"
 	"github.com/simdml/simdml/internal/ref"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 )
 
 // checkChain holds a chain to the reference, and each way of calling it to the same bits.
-func checkChain(t *testing.T, chain step.Chain, rows int) []float32 {
-	x := uniform(7, rows, chain.Inputs)
+func checkChain(t *testing.T, c chain, rows int) []float32 {
+	x := uniform(7, rows, c.Inputs)
 	return isatest.Agree(t, func() []float32 {
-		model := must(newModel(chain))
+		model := must(build(c))
 		batch, width := predicted(model, x), model.Outputs()
 		strided, row := withGaps(mat.New(rows, width)), make([]float32, width)
 		if err := model.PredictBatch(strided, withGaps(x)); err != nil {
@@ -34,7 +34,7 @@ func checkChain(t *testing.T, chain step.Chain, rows int) []float32 {
 				t.Fatal(err)
 			}
 			wantSameBits(t, "a row alone", row, batch[i*width:][:width])
-			for j, want := range ref.Predict(&chain, x.Row(i)) {
+			for j, want := range must(ref.PredictGraph(c.graph(), x.Row(i))) {
 				if !ref.Near(row[j], want, 2e-5*max(math.Abs(want), 1)) {
 					t.Fatalf("on %v, output %d of row %d is %v, not %v, in\n%v", isa.Active, j, i, row[j], want, model)
 				}
@@ -48,33 +48,33 @@ func TestEveryStepInEveryPlace(t *testing.T) {
 	for _, width := range []int{1, 3, 17, 100} {
 		for _, s := range fixedSteps(width) {
 			in, out := denseStep(5, width), denseStep(width, 2)
-			checkChain(t, step.Chain{Inputs: width, Steps: []step.Step{s}}, 3)
-			checkChain(t, step.Chain{Inputs: width, Steps: []step.Step{s, out}}, 2)
-			checkChain(t, step.Chain{Inputs: 5, Steps: []step.Step{in, s}}, 19)
-			checkChain(t, step.Chain{Inputs: 5, Steps: []step.Step{in, activationStep(Tanh), s, s, out}}, 9)
+			checkChain(t, chain{Inputs: width, Steps: []graph.Node{s}}, 3)
+			checkChain(t, chain{Inputs: width, Steps: []graph.Node{s, out}}, 2)
+			checkChain(t, chain{Inputs: 5, Steps: []graph.Node{in, s}}, 19)
+			checkChain(t, chain{Inputs: 5, Steps: []graph.Node{in, activationStep(Tanh), s, s, out}}, 9)
 		}
 	}
-	checkChain(t, step.Chain{Inputs: 2}, 2)
+	checkChain(t, chain{Inputs: 2}, 2)
 }
 
 func TestWideSteps(t *testing.T) {
 	const width = isa.Span + 21
 	for _, s := range fixedSteps(width)[:4] {
-		checkChain(t, step.Chain{Inputs: width, Steps: []step.Step{s}}, 2)
+		checkChain(t, chain{Inputs: width, Steps: []graph.Node{s}}, 2)
 	}
 }
 
-func chainOfWidths(hidden, last Activation, widths ...int) step.Chain {
-	chain := step.Chain{Inputs: widths[0]}
+func chainOfWidths(hidden, last Activation, widths ...int) chain {
+	c := chain{Inputs: widths[0]}
 	for i, units := range widths[1:] {
-		chain.Steps = append(chain.Steps, denseStep(widths[i], units), activationStep(hidden))
+		c.Steps = append(c.Steps, denseStep(widths[i], units), activationStep(hidden))
 	}
-	chain.Steps[len(chain.Steps)-1] = activationStep(last)
-	return chain
+	c.Steps[len(c.Steps)-1] = activationStep(last)
+	return c
 }
 
 func TestRecordedPredictions(t *testing.T) {
-	chains := []step.Chain{
+	chains := []chain{
 		chainOfWidths(Sigmoid, Sigmoid, 2, 3, 1),
 		chainOfWidths(Sigmoid, Softmax, 64, 25, 15, 10),
 		chainOfWidths(ReLU, Linear, 1000, 130, 70, 2),
@@ -82,8 +82,8 @@ func TestRecordedPredictions(t *testing.T) {
 	}
 	checkChain(t, chains[0], 3000)
 	var all []float32
-	for _, chain := range chains {
-		all = append(all, checkChain(t, chain, 101)...)
+	for _, c := range chains {
+		all = append(all, checkChain(t, c, 101)...)
 	}
 	if all != nil {
 		isatest.Recorded(t, 0x3e4e9d3fe8345520, func() []float32 { return all })
@@ -93,7 +93,7 @@ func TestRecordedPredictions(t *testing.T) {
 func TestNaNReachesTheOutput(t *testing.T) {
 	isatest.Each(func(level isa.Level) {
 		for _, s := range fixedSteps(70)[1:] {
-			model := must(newModel(step.Chain{Inputs: 70, Steps: []step.Step{s, denseStep(70, 80), activationStep(ReLU)}}))
+			model := must(build(chain{Inputs: 70, Steps: []graph.Node{s, denseStep(70, 80), activationStep(ReLU)}}))
 			x, dst := make([]float32, 70), make([]float32, 80)
 			x[69] = nan
 			if model.Predict(dst, x); slices.ContainsFunc(dst, func(v float32) bool { return v == v }) {
@@ -105,9 +105,9 @@ func TestNaNReachesTheOutput(t *testing.T) {
 
 func TestPredictionAllocatesNothing(t *testing.T) {
 	for _, width := range []int{3, 40, 300} {
-		chain := chainOfWidths(GELU, Softmax, 8, width, 2)
-		chain.Steps = append(fixedSteps(8)[:4], chain.Steps...)
-		model, x, batch := must(newModel(chain)), uniform(1, 200, 8), mat.New(200, 2)
+		c := chainOfWidths(GELU, Softmax, 8, width, 2)
+		c.Steps = append(fixedSteps(8)[:4], c.Steps...)
+		model, x, batch := must(build(c)), uniform(1, 200, 8), mat.New(200, 2)
 		allocations := testing.AllocsPerRun(3, func() {
 			runtime.GC()
 			runtime.GC()
@@ -128,8 +128,8 @@ func TestDenormalWeightsAreDropped(t *testing.T) {
 	model := must(Sequential(3, DenseFrom(w, []float32{1e-39}, Linear)))
 	wantSameBits(t, "the model", parameters(model), []float32{0, 0, 0x1p-126, 0})
 	wantSameBits(t, "the caller's weights", w.Data, []float32{1e-40, -1e-45, 0x1p-126})
-	norm := step.Step{Kind: step.LayerNorm, Scale: []float32{1e-40, 1}, Bias: []float32{1, 1e-40}}
-	norm = must(must(newModel(step.Chain{Inputs: 2, Steps: []step.Step{norm}})).chain()).Steps[0]
+	norm := graph.Node{Op: graph.LayerNorm, Scale: []float32{1e-40, 1}, Bias: []float32{1, 1e-40}}
+	norm = must(must(build(chain{Inputs: 2, Steps: []graph.Node{norm}})).core().Graph()).Nodes[1]
 	wantSameBits(t, "a layer norm", slices.Concat(norm.Scale, norm.Bias), []float32{0, 1, 1, 0})
 }
 
@@ -167,7 +167,7 @@ func TestModelWithoutWeights(t *testing.T) {
 }
 
 func TestPredictErrors(t *testing.T) {
-	model, buffer := must(newModel(chainOfWidths(Tanh, Tanh, 2, 3))), make([]float32, 20)
+	model, buffer := must(build(chainOfWidths(Tanh, Tanh, 2, 3))), make([]float32, 20)
 	wantError(t, model.Predict(buffer[:3], buffer[3:6]), "takes 2 inputs a row, not 3")
 	wantError(t, model.Predict(buffer[:4], buffer[4:6]), "gives 3 outputs a row, not 4")
 	wantError(t, model.Predict(buffer[:3], buffer[2:4]), "overlaps")
@@ -202,7 +202,7 @@ func TestSequentialErrors(t *testing.T) {
 }
 
 func TestWeightsRebuildTheModel(t *testing.T) {
-	model := must(newModel(chainOfWidths(ELU(0.5), Softmax, 200, 70, 130, 3)))
+	model := must(build(chainOfWidths(ELU(0.5), Softmax, 200, 70, 130, 3)))
 	var layers []Layer
 	for _, w := range must(model.Weights()) {
 		layers = append(layers, DenseFrom(w.W, w.Bias, w.Activation))
@@ -217,7 +217,7 @@ func TestWeightsRebuildTheModel(t *testing.T) {
 func TestAClaimedWidthReservesLittle(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	must(newModel(step.Chain{Inputs: step.MaxWidth, Steps: []step.Step{activationStep(Tanh)}}))
+	must(build(chain{Inputs: graph.MaxWidth, Steps: []graph.Node{activationStep(Tanh)}}))
 	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 8<<20 {
 		t.Errorf("%d bytes were allocated", after.TotalAlloc-before.TotalAlloc)
 	}

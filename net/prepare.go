@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/stats"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -19,7 +19,7 @@ func (f *fit) prepare(x, y mat.Matrix) (err error) {
 		return err
 	}
 	all := examples{x: x, y: y, xName: "x", yName: "y", weights: f.SampleWeights}
-	if all, err = newExamples(f.ctx, f.source.inputs, f.objective, all, f.ClassWeights); err != nil {
+	if all, err = newExamples(f.ctx, f.source.Inputs, f.objective, all, f.ClassWeights); err != nil {
 		return err
 	}
 	f.train = all
@@ -29,10 +29,11 @@ func (f *fit) prepare(x, y mat.Matrix) (err error) {
 	f.Epochs, f.BatchSize = cmp.Or(f.Epochs, 1), min(cmp.Or(f.BatchSize, 32), len(f.train.rows))
 	// A value of x that is not finite usually shows in the loss, and is looked for only then. It
 	// would not show from a held-out row or behind a clip or a pick, and standardising comes first.
-	standardizing := f.Standardize && !f.chain.Standardized
-	hidden := f.history.HeldOut != nil || f.chain.Steps[0].Kind != step.Dense && !f.chain.Standardized
+	standardized := isStandardized(f.graph)
+	standardizing := f.Standardize && !standardized
+	hidden := f.history.HeldOut != nil || f.graph.Nodes[1].Op != graph.Dense && !standardized
 	if standardizing || hidden {
-		if err := checkFinite(f.ctx, "x", x, all.rows); err != nil {
+		if err := f.objective.checkInputs(f.ctx, all); err != nil {
 			return err
 		}
 	}
@@ -50,11 +51,11 @@ func (f *fit) setValidation() (err error) {
 		return errors.New("net: ValidationSplit and ValidationX cannot both be set")
 	case given:
 		e := examples{x: f.ValidationX, y: f.ValidationY, xName: "ValidationX", yName: "ValidationY"}
-		if f.validation, err = newExamples(f.ctx, f.source.inputs, f.objective, e, f.ClassWeights); err != nil {
+		if f.validation, err = newExamples(f.ctx, f.source.Inputs, f.objective, e, f.ClassWeights); err != nil {
 			return err
 		}
 		f.validation.weights = nil
-		return checkFinite(f.ctx, e.xName, e.x, f.validation.rows)
+		return f.objective.checkInputs(f.ctx, f.validation)
 	case f.ValidationSplit == 0:
 		return nil
 	}
@@ -74,29 +75,38 @@ func (f *fit) setValidation() (err error) {
 	return nil
 }
 
-// standardize puts steps around the chain, measured on the training rows.
+func isStandardized(g *graph.Graph) bool { return g.Find(graph.Standardizes) != nil }
+
+// standardize puts nodes around the graph of a Sequential model, measured on the training rows.
 func (f *fit) standardize() error {
-	if !f.source.fresh {
+	if !f.source.Graph.Fresh {
 		return errors.New("net: Standardize is set, but the model's weights were trained without it")
 	}
 	inputs, err := f.measure(f.train.x)
 	if err != nil {
 		return err
 	}
-	chain := f.chain
-	chain.Steps, chain.Standardized = append([]step.Step{inputs}, chain.Steps...), true
-	if f.objective.loss == Quadratic && chain.Steps[len(chain.Steps)-1].Kind == step.Dense {
+	inputs.Role = graph.Standardizes
+	g := f.graph.Rewrite(func(to *graph.Graph, _ int, n graph.Node) int {
+		if n.Op == graph.Input {
+			return to.Add(inputs, to.Add(n))
+		}
+		return to.Add(n, n.In...)
+	})
+	if f.objective.loss == Quadratic && lastActivation(g) == Linear {
 		targets, err := f.measure(f.train.y)
 		if err != nil {
 			return err
 		}
-		chain.Steps = append(chain.Steps, *inverse(&targets))
+		restore := inverse(&targets)
+		restore.Role = graph.Restores
+		g.Outputs[0].Node = g.Add(restore, g.Outputs[0].Node)
 	}
-	return f.setChain(chain)
+	return f.setGraph(g)
 }
 
-// measure returns the step that gives the training rows of m a weighted mean of 0 and variance of 1.
-func (f *fit) measure(m mat.Matrix) (step.Step, error) {
+// measure returns the node that gives the training rows of m a weighted mean of 0 and variance of 1.
+func (f *fit) measure(m mat.Matrix) (graph.Node, error) {
 	var columns stats.Columns
 	err := eachBlock(f.ctx, f.train.rows, m.Cols, func(block []int32) error {
 		for _, row := range block {
@@ -105,5 +115,5 @@ func (f *fit) measure(m mat.Matrix) (step.Step, error) {
 		return nil
 	})
 	shift, scale := columns.Standardize()
-	return step.Step{Kind: step.Affine, Shift: shift, Scale: scale}, err
+	return graph.Node{Op: graph.Affine, Shift: shift, Scale: scale}, err
 }

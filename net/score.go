@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/simdml/simdml/act"
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -41,7 +42,8 @@ func (o *objective) loadTargets(targets []float32, scores []rowScore, y mat.Matr
 		scores[i].class = o.classOf(y.Row(int(row)))
 	}
 	if o.standardize != nil {
-		forward(o.standardize, targets, targets, o.width)
+		all := graph.Rows{Data: targets, Stride: o.width}
+		o.standardize.Run(all, all, graph.Rows{}, len(rows))
 	}
 }
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/mem"
-	"github.com/simdml/simdml/internal/step"
-	"github.com/simdml/simdml/mat"
 )
 
 // Config says how a model is trained.
@@ -30,8 +30,8 @@ type Trainer struct {
 	rule   rule
 	busy   sync.Mutex
 
-	source     *program   // what the state was read from, or last published as
-	chain      step.Chain // its dense weights are views of state
+	source     *graph.Plan  // what the state was read from, or last published as
+	graph      *graph.Graph // its dense weights are views of state
 	objective  *objective
 	parameters int // the room that they take in a state
 	state      state
@@ -59,14 +59,17 @@ func (s *state) copyFrom(other *state) {
 // weights keep them, and the others get theirs from the first epoch of Fit.
 // Only dense layers are trained; other steps stay fixed.
 func (m *Model) Compile(c Config) (*Trainer, error) {
-	p := m.current()
-	if !slices.ContainsFunc(p.ops, func(o op) bool { return o.dense != nil }) {
+	p := m.plan()
+	if p.Graph.Has(graph.Int8Dense) {
+		return nil, errors.New("net: a quantised model cannot be trained: train the float32 model, and quantise it again")
+	}
+	if !p.Graph.Has(graph.Dense) {
 		return nil, errors.New("net: the model has no dense layer to train")
 	}
 	var parameters int64
-	for _, o := range p.ops {
-		if o.dense != nil {
-			parameters += int64(o.inputs+1) * int64(o.outputs)
+	for i := range p.Graph.Nodes {
+		if n := &p.Graph.Nodes[i]; n.Op == graph.Dense {
+			parameters += int64(p.Graph.InWidth(n)+1) * int64(n.Width)
 		}
 	}
 	if err := checkParameters(parameters); err != nil {
@@ -86,30 +89,31 @@ func (m *Model) Compile(c Config) (*Trainer, error) {
 	return t, nil
 }
 
-// read takes the steps and weights of p, and leaves the optimiser's state as it is.
-func (t *Trainer) read(p *program) error {
-	chain := p.unpack()
+// read takes the graph and weights of p, and leaves the optimiser's state as it is.
+func (t *Trainer) read(p *graph.Plan) error {
+	g := p.Unpack()
 	if t.state.values == nil {
-		for i := range chain.Steps {
-			t.parameters += parameterSize(&chain.Steps[i])
+		for i := range g.Nodes {
+			t.parameters += parameterSize(g, i)
 		}
 		t.state.values = mem.Aligned(t.parameters * (1 + t.rule.moments))
 	}
 	rest := t.state.values
-	for i := range chain.Steps {
-		s := &chain.Steps[i]
-		if s.Kind != step.Dense {
+	for i := range g.Nodes {
+		n := &g.Nodes[i]
+		if n.Op != graph.Dense {
 			continue
 		}
-		if slices.Contains(p.untrained, i) {
-			initialize(s, activationAt(chain.Steps, i+1), random(t.config.Seed, drawWeights, uint64(i)))
+		size := g.InWidth(n) * n.Width
+		weights, bias := rest[:size], rest[size:size+n.Width]
+		if n.Untrained {
+			initialize(weights, g, i, random(t.config.Seed, drawWeights, uint64(i-1)))
 		}
-		n := len(s.Weights)
-		mem.Copy(rest[:n], s.Weights)
-		copy(rest[n:], s.Bias)
-		s.Weights, s.Bias, rest = rest[:n], rest[n:n+len(s.Bias)], rest[parameterSize(s):]
+		mem.Copy(weights[:len(n.Weights)], n.Weights)
+		copy(bias, n.Bias)
+		n.Weights, n.Bias, n.Untrained, rest = weights, bias, false, rest[parameterSize(g, i):]
 	}
-	if err := t.setChain(chain); err != nil {
+	if err := t.setGraph(g); err != nil {
 		return err
 	}
 	t.source = p
@@ -117,53 +121,53 @@ func (t *Trainer) read(p *program) error {
 	return nil
 }
 
-func (t *Trainer) setChain(chain step.Chain) error {
-	o, err := newObjective(t.config.Loss, chain)
+func (t *Trainer) setGraph(g *graph.Graph) error {
+	o, err := newObjective(t.config.Loss, g)
 	if err == nil {
-		t.chain, t.objective, t.pass = chain, o, nil
+		g.Meaning, g.Fresh = o.meaning, false
+		t.graph, t.objective, t.pass = g, o, nil
 	}
 	return err
 }
 
-// parameterSize returns the room that a step takes among the parameters.
-func parameterSize(s *step.Step) int {
-	if s.Kind != step.Dense {
+// parameterSize returns the room that a node takes among the parameters.
+func parameterSize(g *graph.Graph, node int) int {
+	n := &g.Nodes[node]
+	if n.Op != graph.Dense {
 		return 0
 	}
-	return mem.RoundUp(len(s.Weights)+len(s.Bias), mem.Line)
+	return mem.RoundUp((g.InWidth(n)+1)*n.Width, mem.Line)
 }
 
-// snapshot returns a program with a copy of the weights, which must be finite.
-func (t *Trainer) snapshot() *program {
-	chain := t.chain
-	chain.Steps = slices.Clone(chain.Steps)
-	for i := range chain.Steps {
-		if s := &chain.Steps[i]; s.Kind == step.Dense {
-			s.Bias = slices.Clone(s.Bias)
+// snapshot returns a plan with a copy of the weights, which must be finite.
+func (t *Trainer) snapshot() (*graph.Plan, error) {
+	g := t.graph.Clone()
+	for i := range g.Nodes {
+		if n := &g.Nodes[i]; n.Op == graph.Dense {
+			n.Bias = slices.Clone(n.Bias)
 		}
 	}
-	return programOf(chain)
+	return graph.NewPlan(g)
 }
 
 // publish makes a snapshot the model's, and the state the one to fall back on.
-func (t *Trainer) publish(p *program) {
+func (t *Trainer) publish(p *graph.Plan) {
 	t.source = p
-	t.model.program.Store(p)
+	t.model.core().SetPlan(p)
 	t.saved.copyFrom(&t.state)
 }
 
-// initialize draws uniform weights: by He's rule before an activation that
-// passes about half of its inputs, and otherwise by Glorot's.
-func initialize(s *step.Step, next Activation, r *rand.PCG) {
-	units := len(s.Bias)
-	fan := len(s.Weights)/units + units
-	switch next.step().Func {
-	case step.ReLU, step.LeakyReLU, step.ELU, step.SiLU, step.GELU, step.GELUTanh, step.Softplus:
+// initialize draws uniform weights for a layer of a Sequential model: by He's rule before an
+// activation that passes about half of its inputs, and otherwise by Glorot's.
+func initialize(weights []float32, g *graph.Graph, layer int, r *rand.PCG) {
+	units := g.Nodes[layer].Width
+	fan := len(weights)/units + units
+	if next := layer + 1; next < len(g.Nodes) && elementwise.Activations[g.Nodes[next].Activation].He {
 		fan -= units
 	}
 	unit := float32(math.Sqrt(6/float64(fan))) * 0x1p-31
-	for i := range s.Weights {
-		s.Weights[i] = float32(int32(r.Uint64())) * unit
+	for i := range weights {
+		weights[i] = float32(int32(r.Uint64())) * unit
 	}
 }
 
@@ -186,9 +190,4 @@ func scramble(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
-}
-
-// weightsOf returns the weights of a dense step as a matrix.
-func weightsOf(s *step.Step) mat.Matrix {
-	return mat.View(len(s.Weights)/len(s.Bias), len(s.Bias), s.Weights)
 }

@@ -69,7 +69,7 @@ var Activations = [...]struct {
 	GELUTanh: {Name: "gelu_tanh", ONNX: "Gelu", He: true,
 		value: func(x, _ float64) float64 { return gated(x, cubicGate(x)) },
 		slope: func(x, _ float64) float64 { x, s := finite(x), cubicGate(x); return s + x*(gateA+3*gateB*x*x)*s*(1-s) }},
-	Softplus: {Name: "softplus", ONNX: "Softplus",
+	Softplus: {Name: "softplus", ONNX: "Softplus", He: true,
 		value: func(x, _ float64) float64 { return max(x, 0) + math.Log1p(exp(-math.Abs(x))) },
 		slope: func(x, _ float64) float64 { return sigmoid(x) }},
 	Softmax:    {Name: "softmax", ONNX: "Softmax", FromOutput: true, RowWise: true},

@@ -1,0 +1,99 @@
+package graph
+
+import (
+	"unsafe"
+
+	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/isa"
+)
+
+// Rows is a matrix whose size is known from elsewhere.
+type Rows = elementwise.Rows
+
+// call computes one value. It is an element-wise kernel unless it has a function to run.
+type call struct {
+	node      *Node
+	run       func(n *Node, dst, x, y Rows, rows int) error
+	kernel    elementwise.Call
+	dst, x, y place
+}
+
+// calls returns the calls that compute the nodes from first up to end.
+func (g *Graph) calls(places []place, first, end int) (calls []call) {
+	for i := first; i < end; i++ {
+		switch n := &g.Nodes[i]; {
+		case n.Op == Concat:
+			calls = g.appendCopies(calls, n, places, places[i])
+		case n.computes():
+			c := call{node: n, run: ops[n.Op].run, dst: places[i]}
+			if len(n.In) > 0 {
+				c.x, n.inWidth = places[n.In[0]], g.InWidth(n)
+			}
+			if len(n.In) > 1 {
+				c.y = places[n.In[1]]
+			}
+			if c.run == nil {
+				c.kernel = ops[n.Op].kernel(n)
+				c.kernel.Cols = max(n.Width, n.inWidth) // the two differ in a reduction and in a broadcast
+			}
+			calls = append(calls, c)
+		}
+	}
+	return calls
+}
+
+// appendCopies copies those parts of a Concat that were not computed in their place.
+func (g *Graph) appendCopies(calls []call, concat *Node, places []place, dst place) []call {
+	for _, in := range concat.In {
+		part, width := places[in], g.Nodes[in].Width
+		if part.base != dst.base || part.slot != dst.slot || part.column != dst.column {
+			calls = append(calls, call{node: concat, kernel: elementwise.Call{Op: elementwise.Copy, Cols: width}, dst: dst, x: part})
+		}
+		dst = dst.shifted(width)
+	}
+	return calls
+}
+
+// frame is the memory that calls work on.
+type frame struct {
+	output, input Rows
+	scratch       []float32
+	capacity      int // the rows that each slot of scratch holds
+	first, rows   int // the rows of scratch to work on
+}
+
+func (f *frame) at(p *place) Rows {
+	switch p.base {
+	case isa.Scratch:
+		return Rows{Data: f.scratch[p.slot*f.capacity+f.first*p.stride+p.column:], Stride: p.stride}
+	case isa.Input:
+		return Rows{Data: f.input.Data[p.column:], Stride: f.input.Stride}
+	case isa.Output:
+		return Rows{Data: f.output.Data[p.column:], Stride: f.output.Stride}
+	}
+	return Rows{Data: p.constant[p.column:]}
+}
+
+// run makes the calls on the rows of a frame.
+func run(calls []call, memory *frame) error {
+	f := noEscape(memory)
+	for i := range calls {
+		c := &calls[i]
+		if c.run == nil {
+			c.kernel.Run(f.at(&c.dst), f.at(&c.x), f.at(&c.y), f.rows)
+		} else if err := c.run(c.node, f.at(&c.dst), f.at(&c.x), f.at(&c.y), f.rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// noEscape hides a pointer from escape analysis, which takes any call through a variable to keep its
+// arguments, and would move the caller's rows to the heap. No function in the table of operations keeps them.
+// It must not be inlined: the compiler would then hold the result as an integer, which a move of the stack leaves stale.
+//
+//go:noinline
+func noEscape(f *frame) *frame {
+	address := uintptr(unsafe.Pointer(f))
+	return *(**frame)(unsafe.Pointer(&address))
+}

@@ -1,0 +1,162 @@
+package graph
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/mem"
+)
+
+// ErrNoWeights is the error of a model that is used before it is trained.
+var ErrNoWeights = errors.New("net: the model has no weights yet: train it with Compile and Fit")
+
+// Model is a plan that training can swap while others predict, with its labels and its scratch memory.
+// A *net.Model converts to a *Model and back.
+type Model struct {
+	plan    atomic.Pointer[Plan]
+	labels  atomic.Pointer[Labels]
+	relabel sync.Mutex
+
+	rowScratch, batchScratch mem.Pool[[]float32]
+}
+
+const (
+	// stackScratch is the most scratch that goes on the stack, where it costs the time to zero it.
+	// For a small model, the pool's atomics would be a large share of the call.
+	stackScratch = 12 * mem.Line
+	// smallScratch is the most scratch for a row of which a copy is kept for every goroutine that needed one.
+	smallScratch = 1 << 14
+)
+
+// NewModel checks and plans a graph, whose slices it takes over.
+func NewModel(g *Graph) (*Model, error) {
+	if err := g.Check(); err != nil {
+		return nil, err
+	}
+	p, err := NewPlan(g)
+	if err != nil {
+		return nil, err
+	}
+	return modelOf(p, g.Labels), nil
+}
+
+func modelOf(p *Plan, labels Labels) *Model {
+	m := new(Model)
+	m.plan.Store(p)
+	m.labels.Store(&labels)
+	m.rowScratch.KeepAll = p.scratch+p.Outputs <= smallScratch
+	// With scratch in stock, the first prediction allocates nothing either. The bound is there
+	// because a file of a few bytes can declare any width.
+	m.acquireRow(min(p.scratch+p.Outputs, maxBlock/2)).Release()
+	return m
+}
+
+// noPlan is the plan of a zero Model.
+var noPlan = Plan{Graph: new(Graph), Untrained: true}
+
+// Plan returns the model's present plan.
+func (m *Model) Plan() *Plan {
+	if p := m.plan.Load(); p != nil {
+		return p
+	}
+	return &noPlan
+}
+
+// SetPlan replaces the plan by one of the same widths.
+func (m *Model) SetPlan(p *Plan) { m.plan.Store(p) }
+
+// Labels returns the model's labels, whose slices and map must not be changed.
+func (m *Model) Labels() Labels {
+	if labels := m.labels.Load(); labels != nil {
+		return *labels
+	}
+	return Labels{}
+}
+
+// Relabel lets change replace fields of the model's labels.
+func (m *Model) Relabel(change func(*Labels)) {
+	m.relabel.Lock()
+	defer m.relabel.Unlock()
+	labels := m.Labels()
+	change(&labels)
+	m.labels.Store(&labels)
+}
+
+// Clone returns a model with the same plan and labels.
+func (m *Model) Clone() *Model { return modelOf(m.Plan(), m.Labels()) }
+
+// Graph returns the model as a graph, with its labels and copies of its dense layers' weights.
+func (m *Model) Graph() (*Graph, error) {
+	p := m.Plan()
+	if p.Untrained {
+		return nil, ErrNoWeights
+	}
+	g := p.Unpack()
+	g.Labels = m.Labels()
+	return g, nil
+}
+
+// Predict runs one row through p, with m's scratch memory. The caller has checked the lengths.
+func (m *Model) Predict(p *Plan, dst, row []float32) error {
+	switch {
+	case p.oneCall != nil:
+		isa.Run(p.oneCall, &dst[0], &row[0], nil)
+		return nil
+	case p.scratch <= stackScratch:
+		var scratch [stackScratch + mem.Line]float32
+		return p.runRow(dst, row, mem.Align(scratch[:]))
+	}
+	item := m.acquireRow(p.scratch)
+	err := p.runRow(dst, row, item.Value)
+	item.Release()
+	return err
+}
+
+// PredictInScratch is Predict for a caller that has no room for the outputs. They are valid until
+// the item is released, which the caller must do even after an error.
+func (m *Model) PredictInScratch(p *Plan, row []float32) (outputs []float32, item *mem.Item[[]float32], err error) {
+	item = m.acquireRow(p.scratch + p.Outputs)
+	outputs = item.Value[p.scratch:][:p.Outputs]
+	return outputs, item, p.runRow(outputs, row, item.Value)
+}
+
+// PredictBatch runs some rows through p, a block at a time. Any error is an *IndexError.
+func (m *Model) PredictBatch(p *Plan, dst, x Rows, rows int) error {
+	size := p.scratch * min(rows, p.BlockRows)
+	if size <= stackScratch {
+		var scratch [stackScratch + mem.Line]float32
+		return p.runBlocks(dst, x, rows, mem.Align(scratch[:]))
+	}
+	item := m.AcquireScratch(size)
+	err := p.runBlocks(dst, x, rows, item.Value)
+	item.Release()
+	return err
+}
+
+func (p *Plan) runBlocks(dst, x Rows, rows int, scratch []float32) error {
+	f := frame{output: dst, input: x, scratch: scratch, capacity: min(rows, p.BlockRows)}
+	for first := 0; first < rows; first += p.BlockRows {
+		f.output.Data, f.input.Data = dst.Data[first*dst.Stride:], x.Data[first*x.Stride:]
+		f.rows = min(p.BlockRows, rows-first)
+		if err := run(p.calls, &f); err != nil {
+			err.(*IndexError).Row += first
+			return err
+		}
+	}
+	return nil
+}
+
+// AcquireScratch returns at least n aligned values, which the caller must release.
+func (m *Model) AcquireScratch(n int) *mem.Item[[]float32] { return grow(m.batchScratch.Acquire(), n) }
+
+func (m *Model) acquireRow(n int) *mem.Item[[]float32] { return grow(m.rowScratch.Acquire(), n) }
+
+// grow makes an item hold at least n aligned values.
+func grow(item *mem.Item[[]float32], n int) *mem.Item[[]float32] {
+	if len(item.Value) < n {
+		item.Value = mem.Aligned(n)
+	}
+	return item
+}

@@ -1,0 +1,199 @@
+package graph
+
+import "github.com/simdml/simdml/internal/elementwise"
+
+// Op is what a node computes. Below, x is the first value that it reads and y the second, and j
+// runs over the columns. Every operation gives NaN for NaN, except FillMissing and Mask.
+type Op uint8
+
+const (
+	Input    Op = iota // the next Width columns of the row, under the given Name
+	Constant           // Values, the same for every row; they may be infinite
+
+	Dense     // x·Weights + Bias
+	Int8Dense // the layer in Int8
+	Activate  // Activation(x), with its Alpha
+	Affine    // (x[j] + Shift[j]) * Scale[j]
+	Clip      // min(max(x[j], Low[j]), High[j]); bounds may be infinite
+	Round     // x[j] to the nearest whole number, with ties to even
+
+	// These combine two values of one width, column by column.
+	Add
+	Sub
+	Mul
+	Div
+	Min
+	Max
+	Greater        // 1 if x[j] > y[j], else 0
+	GreaterOrEqual // likewise
+	Equal          // likewise
+	Mask           // x[j] where y[j] is not 0, else 0 whatever x[j] is
+	PRelu          // x[j], times y[j] if it is below 0
+	FillMissing    // x[j], or y[j] where x[j] is NaN
+
+	// These read a whole row of x.
+	LayerNorm // (x[j] - mean) / sqrt(variance + Epsilon) * Scale[j] + Bias[j]
+	L1Norm    // x[j] / max(Σ|x|, Epsilon); a row of zeros stays as it is
+	L2Norm    // likewise with sqrt(Σx²)
+	MaxNorm   // likewise with the greatest |x|
+	RowSum    // one column
+	RowMax    // one column
+	ArgMax    // one column: the index of the first greatest
+
+	Pick   // x[Columns[j]]; a column may repeat, which also broadcasts
+	Concat // any number of values, side by side
+	// Lookup replaces each column of x by that row of the table in Values, whose rows have TableWidth
+	// columns. Negative indices count from the end. Name is the input that a bad index is blamed on.
+	Lookup
+
+	numOps
+)
+
+// Only lower.go and backward.go make nodes with these operations.
+const (
+	opSlice          = numOps + iota // Width columns of x from start on, without a copy
+	opBroadcast                      // Width copies of the one column of x
+	opFill                           // Width copies of Alpha
+	opDropout                        // x with a share zeroed by a hash of Values[j] and y, and the rest scaled up
+	opBuffer                         // memory for another to write: a kernel's scratch, or what the trainer supplies
+	opDenseGrad                      // x·Weightsᵀ
+	opActivationGrad                 // the gradient y, taken back through Activation at x
+	opLayerNormGrad                  // the gradient y, taken back through a layer norm of x
+	opScatter                        // the gradient x, taken back through a Pick
+)
+
+// operation is all that is known of an Op.
+type operation struct {
+	name  string // in model files
+	arity int    // the number of values that it reads
+	width func(g *Graph, n *Node) int
+	check func(g *Graph, n *Node) error // nil if there is nothing to check beyond the width
+
+	// The forward pass is an element-wise kernel or else a Go function. An operation that has neither
+	// only names some memory: see places.go.
+	kernel func(n *Node) elementwise.Call
+	run    func(n *Node, dst, x, y Rows, rows int) error
+
+	// backward adds the nodes that take the gradient dy at node i back to the values that it reads.
+	backward func(d *derivative, i, dy int)
+}
+
+const anyArity = -1
+
+// ops is filled by init, since its functions refer to it.
+var ops [opScatter + 1]operation
+
+func init() {
+	ops = [...]operation{
+		Input:    {name: "input", width: givenWidth, backward: noGradient},
+		Constant: {name: "constant", width: valuesWidth, check: checkConstant, backward: noGradient},
+
+		Dense:     {name: "dense", arity: 1, width: biasWidth, check: checkDense, run: runDense, backward: denseBackward},
+		Int8Dense: {name: "int8_dense", arity: 1, width: int8Width, check: checkInt8, run: runInt8, backward: noGradient},
+		Activate:  unary("activate", checkActivate, activateKernel, activateBackward),
+		Affine:    unary("affine", checkAffine, affineKernel, affineBackward),
+		Clip:      unary("clip", checkClip, clipKernel, clipBackward),
+		Round:     unary("round", nil, kernel(elementwise.Round), noGradient),
+
+		Add:            binary("add", elementwise.Add, addBackward),
+		Sub:            binary("sub", elementwise.Sub, subBackward),
+		Mul:            binary("mul", elementwise.Mul, mulBackward),
+		Div:            binary("div", elementwise.Div, divBackward),
+		Min:            binary("min", elementwise.Min, choiceBackward),
+		Max:            binary("max", elementwise.Max, choiceBackward),
+		Greater:        binary("greater", elementwise.Greater, noGradient),
+		GreaterOrEqual: binary("greater_or_equal", elementwise.GreaterOrEqual, noGradient),
+		Equal:          binary("equal", elementwise.Equal, noGradient),
+		Mask:           binary("mask", elementwise.Mask, maskBackward),
+		PRelu:          binary("prelu", elementwise.PRelu, preluBackward),
+		FillMissing:    binary("fill_missing", elementwise.FillMissing, choiceBackward),
+
+		LayerNorm: unary("layer_norm", checkLayerNorm, layerNormKernel, layerNormBackward),
+		L1Norm:    unary("l1_norm", checkEpsilon, normKernel(elementwise.L1Norm), normBackward),
+		L2Norm:    unary("l2_norm", checkEpsilon, normKernel(elementwise.L2Norm), normBackward),
+		MaxNorm:   unary("max_norm", checkEpsilon, normKernel(elementwise.MaxNorm), normBackward),
+		RowSum:    {name: "row_sum", arity: 1, width: oneColumn, kernel: kernel(elementwise.RowSum), backward: rowSumBackward},
+		RowMax:    {name: "row_max", arity: 1, width: oneColumn, kernel: kernel(elementwise.RowMax), backward: rowMaxBackward},
+		ArgMax:    {name: "arg_max", arity: 1, width: oneColumn, run: runArgMax, backward: noGradient},
+
+		Pick:   {name: "pick", arity: 1, width: columnsWidth, check: checkPick, run: runPick, backward: pickBackward},
+		Concat: {name: "concat", arity: anyArity, width: concatWidth, backward: concatBackward},
+		Lookup: {name: "lookup", arity: 1, width: lookupWidth, check: checkLookup, run: runLookup, backward: noGradient},
+
+		opSlice:          {width: givenWidth, backward: sliceBackward},
+		opBroadcast:      {width: givenWidth, kernel: kernel(elementwise.Broadcast), backward: broadcastBackward},
+		opFill:           {width: givenWidth, kernel: fillKernel},
+		opDropout:        {width: sameWidth, run: runDropout, backward: dropoutBackward},
+		opBuffer:         {width: givenWidth},
+		opDenseGrad:      {width: givenWidth, run: runDenseGrad},
+		opActivationGrad: {width: sameWidth, kernel: activationGradKernel},
+		opLayerNormGrad:  {width: sameWidth, run: runLayerNormGrad},
+		opScatter:        {width: givenWidth, run: runScatter},
+	}
+}
+
+// String returns the operation's name in model files.
+func (op Op) String() string { return ops[op].name }
+
+func unary(name string, check func(*Graph, *Node) error, kernel func(*Node) elementwise.Call, backward func(*derivative, int, int)) operation {
+	return operation{name: name, arity: 1, width: sameWidth, check: check, kernel: kernel, backward: backward}
+}
+
+func binary(name string, op elementwise.Op, backward func(*derivative, int, int)) operation {
+	return operation{name: name, arity: 2, width: sameWidth, check: checkSameWidths, kernel: kernel(op), backward: backward}
+}
+
+// The rules for widths. Those that could overflow stop just above MaxWidth.
+
+func givenWidth(_ *Graph, n *Node) int   { return n.Width }
+func sameWidth(g *Graph, n *Node) int    { return g.InWidth(n) }
+func oneColumn(*Graph, *Node) int        { return 1 }
+func biasWidth(_ *Graph, n *Node) int    { return len(n.Bias) }
+func int8Width(_ *Graph, n *Node) int    { return n.Int8.Units }
+func valuesWidth(_ *Graph, n *Node) int  { return len(n.Values) }
+func columnsWidth(_ *Graph, n *Node) int { return len(n.Columns) }
+
+func lookupWidth(g *Graph, n *Node) int {
+	return int(min(int64(g.InWidth(n))*int64(n.TableWidth), MaxWidth+1))
+}
+
+func concatWidth(g *Graph, n *Node) (width int) {
+	for _, in := range n.In {
+		width = min(width+g.Nodes[in].Width, MaxWidth+1)
+	}
+	return width
+}
+
+// The kernel call for a node. The planner fills in its Cols.
+
+func kernel(op elementwise.Op) func(*Node) elementwise.Call {
+	return func(*Node) elementwise.Call { return elementwise.Call{Op: op} }
+}
+
+func normKernel(op elementwise.Op) func(*Node) elementwise.Call {
+	return func(n *Node) elementwise.Call { return elementwise.Call{Op: op, Alpha: n.Epsilon} }
+}
+
+func activateKernel(n *Node) elementwise.Call {
+	return elementwise.Call{Op: n.Activation.Forward(), Alpha: n.Alpha}
+}
+
+func activationGradKernel(n *Node) elementwise.Call {
+	return elementwise.Call{Op: n.Activation.Backward(), Alpha: n.Alpha}
+}
+
+func affineKernel(n *Node) elementwise.Call {
+	return elementwise.Call{Op: elementwise.ScaleShift, A: n.Shift, B: n.Scale}
+}
+
+func clipKernel(n *Node) elementwise.Call {
+	return elementwise.Call{Op: elementwise.Clip, A: n.Low, B: n.High}
+}
+
+func layerNormKernel(n *Node) elementwise.Call {
+	return elementwise.Call{Op: elementwise.LayerNorm, Alpha: n.Epsilon, A: n.Scale, B: n.Bias}
+}
+
+func fillKernel(n *Node) elementwise.Call {
+	return elementwise.Call{Op: elementwise.Fill, Alpha: n.Alpha}
+}

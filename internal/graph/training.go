@@ -1,0 +1,94 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/simdml/simdml/internal/mem"
+	"github.com/simdml/simdml/mat"
+)
+
+// Training takes a chunk of rows forward through a graph, and a gradient back to its dense layers.
+// It reads the graph's own Weights and Bias, so it sees each change of them. Goroutines may work on
+// different rows at once.
+type Training struct {
+	Rows int // the most in a chunk
+
+	// These hold a row after another, and may share memory once they have been read.
+	Input    []float32 // to be set before Forward
+	RowKeys  []float32 // likewise: random bits for each row; nil if there is no dropout
+	Result   []float32 // the outputs, after Forward
+	Gradient []float32 // at the outputs; to be set between Forward and Backward
+
+	Layers []Layer // those that the gradient reaches, in the graph's order
+
+	forward, backward []call
+	scratch           []float32
+}
+
+// Layer holds a dense layer's inputs and the gradient at its outputs, after Backward. The gradient
+// of its weights is Xᵀ·DY.
+type Layer struct {
+	Node  int
+	X, DY mat.Matrix
+}
+
+// maxTrainingScratch bounds the memory of a very wide model, which then gets shorter chunks.
+const maxTrainingScratch = 1 << 24
+
+// NewTraining plans training on up to so many rows at a time, for a graph without Int8Dense nodes.
+// columnKeys gives random bits for each input of a dense node that has dropout.
+func NewTraining(g *Graph, rows int, columnKeys func(node, width int) []float32) (*Training, error) {
+	g = g.Clone()
+	g.fuseReLU()
+	rowKeys, hasDropout := 0, slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Dropout > 0 })
+	g = g.lower(func(to *Graph, n *Node) {
+		if hasDropout && rowKeys == 0 { // first, so that no value that Forward writes shares its slot
+			rowKeys = to.Add(Node{Op: opBuffer, Width: 1})
+		}
+		if n.Op == Dense && n.Dropout > 0 {
+			dropout := Node{Op: opDropout, Dropout: n.Dropout, Values: columnKeys(n.source, to.InWidth(n))}
+			n.In[0] = to.Add(dropout, n.In[0], rowKeys)
+		}
+	})
+	result := len(g.Nodes) - 1
+	seed, layers := g.differentiate()
+	var kept []int
+	for _, l := range layers {
+		kept = append(kept, l.x, l.dy)
+	}
+	places, scratch, err := g.assignPlaces(nil, kept)
+	if err != nil {
+		return nil, err
+	}
+
+	t := &Training{Rows: max(min(rows, maxTrainingScratch/scratch), 1)}
+	t.scratch = mem.Aligned(t.Rows * scratch)
+	t.forward, t.backward = g.calls(places, 0, seed), g.calls(places, seed, len(g.Nodes))
+	all := t.frame(0, t.Rows)
+	value := func(i int) mat.Matrix { return matrix(all.at(&places[i]), t.Rows, g.Nodes[i].Width) }
+	t.Input, t.Result, t.Gradient = value(0).Data, value(result).Data, value(seed).Data
+	if rowKeys != 0 {
+		t.RowKeys = value(rowKeys).Data
+	}
+	for _, l := range slices.Backward(layers) {
+		t.Layers = append(t.Layers, Layer{l.source, value(l.x), value(l.dy)})
+	}
+	return t, nil
+}
+
+func (t *Training) frame(first, end int) frame {
+	return frame{scratch: t.scratch, capacity: t.Rows, first: first, rows: end - first}
+}
+
+// Forward computes the Result for the rows from first up to end. Any error is an *IndexError, whose
+// Row counts from first.
+func (t *Training) Forward(first, end int) error {
+	f := t.frame(first, end)
+	return run(t.forward, &f)
+}
+
+// Backward takes those rows of the Gradient back to the Layers.
+func (t *Training) Backward(first, end int) {
+	f := t.frame(first, end)
+	_ = run(t.backward, &f) // only a Lookup can fail, and none has a gradient
+}
