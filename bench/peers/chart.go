@@ -6,9 +6,7 @@ import (
 	"image/color"
 	"math"
 	"os"
-	"regexp"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -18,20 +16,24 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 )
 
-// A panel has a bar for each of the table's workloads that matches a regexp, wins and losses alike.
-type panel struct{ title, against, pattern, label string }
-
-const oneRow = `^Predict/net=([^/]*)/.*/batch=1$`
+// A panel has a bar for each workload of a selection, wins and losses alike.
+type panel struct {
+	title, against string
+	selection
+}
 
 var panels = [][]panel{{
-	{"Predict one row, against ONNX Runtime", "onnxruntime", oneRow, "$1"},
-	{"Predict one row, against LiteRT", "litert", oneRow, "$1"},
+	{"Predict one row, against ONNX Runtime", "onnxruntime", oneRow},
+	{"Predict one row, against LiteRT", "litert", oneRow},
 }, {
-	{"Train with Adam, against the fastest peer", "best", `^Fit/data=\w+/net=([^/]*)/act=\w+/batch=(\d+)(/epochs=\d+)?$`, "$1, batch $2"},
-	{"k-means, against the fastest peer", "best", `^Lloyd/data=(.*/k=\d+)$`, "$1"},
+	{"One row of a real graph, against ONNX Runtime", "onnxruntime", graphsOneRow},
+	{"One row in int8, against the fastest int8 peer", "best", int8OneRow},
 }, {
-	{"Predict 1024 rows, against the fastest peer", "best", `^Predict/net=([^/]*)/.*/batch=1024$`, "$1"},
-	{"Matmul, against the fastest peer", "best", `^Mul/m=(\d+)/n=(\d+)/k=(\d+)$`, "$1×$2×$3"},
+	{"Predict 1024 rows, against the fastest peer", "best", manyRows},
+	{"Matmul, against the fastest peer", "best", selection{"matmul", `^Mul/m=(\d+)/n=(\d+)/k=(\d+)$`, "$1×$2×$3"}},
+}, {
+	{"Train with Adam, against the fastest peer", "best", trainingRuns},
+	{"k-means, against the fastest peer", "best", selection{"lloyd embeddings", `^\w+/data=(.*)$`, "$1"}},
 }}
 
 var (
@@ -53,7 +55,7 @@ func (s standings) chart(path string) error {
 			plots[i] = append(plots[i], drawn)
 		}
 	}
-	image := vgimg.NewWith(vgimg.UseWH(10*vg.Inch, 7*vg.Inch), vgimg.UseDPI(150))
+	image := vgimg.NewWith(vgimg.UseWH(10*vg.Inch, 9.5*vg.Inch), vgimg.UseDPI(150))
 	page := draw.New(image)
 	heading := plots[0][0].Title.TextStyle
 	page.FillText(heading, vg.Point{X: page.Center().X, Y: page.Max.Y - 8},
@@ -73,15 +75,16 @@ func (s standings) chart(path string) error {
 }
 
 func (s standings) plot(panel panel) (*plot.Plot, error) {
-	p, pattern := plot.New(), regexp.MustCompile(panel.pattern)
-	names, _ := listed(s.isa)
-	var labels []string
+	p := plot.New()
+	names, labels := panel.workloads(s.isa)
+	if names == nil {
+		return nil, fmt.Errorf("there is no chart for the instruction set %q", s.isa)
+	}
+	slices.Reverse(names) // the axis runs upwards
+	slices.Reverse(labels)
 	var figures plotter.XYLabels
 	longest := 1.0
-	for _, name := range slices.Backward(names) {
-		if !pattern.MatchString(name) {
-			continue
-		}
+	for i, name := range names {
 		ratio := s.ratio(name, panel.against)
 		if math.IsNaN(ratio) {
 			return nil, fmt.Errorf("the chart needs figures for %s", name)
@@ -90,7 +93,7 @@ func (s standings) plot(panel panel) (*plot.Plot, error) {
 		if err != nil {
 			return nil, err
 		}
-		bar.Horizontal, bar.XMin, bar.Color, bar.LineStyle.Width = true, float64(len(labels)), winColour, 0
+		bar.Horizontal, bar.XMin, bar.Color, bar.LineStyle.Width = true, float64(i), winColour, 0
 		if ratio < 1 {
 			bar.Color = lossColour
 		}
@@ -101,11 +104,7 @@ func (s standings) plot(panel panel) (*plot.Plot, error) {
 			figure += " " + s.fastest(name, panel.against).peer
 		}
 		figures.Labels = append(figures.Labels, figure)
-		labels = append(labels, strings.ReplaceAll(pattern.ReplaceAllString(name, panel.label), "/", " "))
 		longest = max(longest, ratio)
-	}
-	if labels == nil {
-		return nil, fmt.Errorf("there is no chart for the instruction set %q", s.isa)
 	}
 	level, levelErr := plotter.NewLine(plotter.XYs{{X: 1, Y: -0.6}, {X: 1, Y: float64(len(labels)) - 0.4}})
 	text, textErr := plotter.NewLabels(figures)

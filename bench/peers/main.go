@@ -41,6 +41,7 @@ var (
 	reuse       = flag.Bool("reuse", false, "do not time a library again where the file given by -o has its figure")
 	resume      = flag.Bool("resume", false, "skip the workloads for which that file has simdml's figure")
 	reportOnly  = flag.Bool("report", false, "time nothing, and print the table from the file given by -o")
+	docsFile    = flag.String("docs", "", "rewrite the marked tables of this Markdown `file`")
 	chartFile   = flag.String("chart", "", "draw the chart to this PNG `file`")
 
 	onnxDir      = flag.String("onnx", "", "time the .onnx files under this `folder` in place of the table's workloads")
@@ -86,6 +87,9 @@ func run() error {
 		if r.isa == s.isa && slices.Contains(names, r.workload) && strings.HasPrefix(r.note, wrongAnswer) {
 			return errors.Join(err, errors.New("the answers do not agree"))
 		}
+	}
+	if *docsFile != "" {
+		err = errors.Join(err, s.updateDocs(*docsFile))
 	}
 	if *chartFile != "" {
 		err = errors.Join(err, s.chart(*chartFile))

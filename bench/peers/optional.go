@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"reflect"
 
-	"github.com/simdml/simdml/cluster"
 	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
 	"github.com/simdml/simdml/onnx"
@@ -34,17 +33,4 @@ func (w *work) importModel() (*net.Model, error) {
 		return nil, errLacking
 	}
 	return onnx.Load(os.DirFS(filepath.Dir(w.onnxFile)), filepath.Base(w.onnxFile), options...)
-}
-
-type nearestN interface {
-	NearestN(labels []int32, distances, row []float32) error
-	NearestNBatch(labels []int32, distances []float32, x mat.Matrix, n int) error
-}
-
-func nearestModel(centroids mat.Matrix) (nearestN, error) {
-	model, err := cluster.NewModel(centroids)
-	if m, ok := any(model).(nearestN); ok {
-		return m, err
-	}
-	return nil, errLacking
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,7 +50,7 @@ type process struct {
 
 // start runs a peer, with some shared libraries loaded ahead of its own.
 func start(name string, cmd *exec.Cmd, preload ...string) (*process, error) {
-	if mustHideAVX512() && canHideAVX512() {
+	if slices.Contains(uncappable, name) && mustHideAVX512() && canHideAVX512() {
 		library, err := hideAVX512()
 		if err != nil {
 			return nil, err

@@ -6,12 +6,14 @@ import (
 	"io"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 )
+
+// clearLoss is the ratio below which a loss is more than noise.
+const clearLoss = 0.95
 
 // standings is a view of the results under one instruction set.
 type standings struct {
@@ -38,6 +40,15 @@ func (s standings) ratio(workload, group string) float64 {
 		return math.NaN()
 	}
 	return theirs.median() / ours.median()
+}
+
+func (s standings) geometricMean(m mean, group string) float64 {
+	names, _ := m.workloads(s.isa)
+	product := 1.0
+	for _, name := range names {
+		product *= math.Pow(s.ratio(name, group), 1/float64(len(names)))
+	}
+	return product
 }
 
 // judge returns the ratios reached beside the targets, and the lowest share of a
@@ -73,7 +84,7 @@ func verdict(share float64) string {
 
 // print writes the ratio table for the named workloads, worst first if ranked.
 func (s standings) print(out io.Writer, names []string, ranked bool) {
-	all, targets := listed(s.isa)
+	_, targets := listed(s.isa)
 	judged := func(name string) (string, float64) {
 		unlisted := "best=1"
 		if strings.Contains(name, "/workers=") {
@@ -93,37 +104,27 @@ func (s standings) print(out io.Writer, names []string, ranked bool) {
 	for _, name := range names {
 		text, share := judged(name)
 		verdicts[verdict(share)]++
-		ours, ofPeak, versus := "-", "", times(s.ratio(name, "best"))
+		ours, versus := "-", times(s.ratio(name, "best"))
 		if r := s.fastest(name, "simdml"); r != nil {
 			ours = r.figure()
-		}
-		if r := s.ratio(name, "peak|limit"); r > 0 {
-			ofPeak = fmt.Sprintf("%.0f%%", 100*r)
 		}
 		if s.ratio(name, "best") < 1 {
 			versus += " LOSS"
 			verdicts["loss"]++
 		}
-		if s.ratio(name, "best") < 0.95 {
+		if s.ratio(name, "best") < clearLoss {
 			verdicts["clear loss"]++
 		}
-		fmt.Fprintf(t, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, ours, ofPeak, versus, verdict(share), text, s.peerFigures(name))
+		fmt.Fprintf(t, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, ours, percent(s.ratio(name, "peak|limit")), versus, verdict(share), text, s.peerFigures(name))
 	}
 	t.Flush()
-	fmt.Fprintf(out, "\n%d met, %d missed, %d without a figure; %d slower than the best peer, %d of them below 0.95\n",
-		verdicts["met"], verdicts["MISSED"], verdicts["no figure"], verdicts["loss"], verdicts["clear loss"])
-	for _, mean := range means(s.isa) {
-		matches := regexp.MustCompile(mean.names).MatchString
-		members := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !matches(name) })
-		text, share := judge(mean.targets, func(group string) (product float64) {
-			product = 1
-			for _, name := range members {
-				product *= math.Pow(s.ratio(name, group), 1/float64(len(members)))
-			}
-			return product
-		})
+	fmt.Fprintf(out, "\n%d met, %d missed, %d without a figure; %d slower than the best peer, %d of them below %g\n",
+		verdicts["met"], verdicts["MISSED"], verdicts["no figure"], verdicts["loss"], verdicts["clear loss"], clearLoss)
+	for _, m := range means(s.isa) {
+		members, _ := m.workloads(s.isa)
 		if slices.ContainsFunc(members, func(name string) bool { return slices.Contains(names, name) }) {
-			fmt.Fprintf(out, "geometric mean of %s: %s, %s\n", mean.names, text, verdict(share))
+			text, share := judge(m.target, func(group string) float64 { return s.geometricMean(m, group) })
+			fmt.Fprintf(out, "%s: geometric mean %s, %s\n", m.title, text, verdict(share))
 		}
 	}
 	s.printNotes(out, names)
@@ -175,13 +176,24 @@ func (s standings) printNotes(out io.Writer, names []string) {
 
 // figure returns the time, with the int8 error or the inertia if there is one.
 func (r *result) figure() string {
-	switch {
-	case r.quality == 0:
+	if r.quality == 0 {
 		return duration(r.median())
-	case strings.HasPrefix(r.workload, "Int8"):
-		return fmt.Sprintf("%s (error %.2f%%)", duration(r.median()), 100*r.quality)
 	}
-	return fmt.Sprintf("%s (inertia %.6g)", duration(r.median()), r.quality)
+	return duration(r.median()) + " (" + r.qualityText() + ")"
+}
+
+func (r *result) qualityText() string {
+	if strings.HasPrefix(r.workload, "Int8") {
+		return fmt.Sprintf("%.2f%%", 100*r.quality)
+	}
+	return fmt.Sprintf("%.6g", r.quality)
+}
+
+func percent(share float64) string {
+	if math.IsNaN(share) {
+		return "-"
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
 func times(ratio float64) string {
@@ -199,5 +211,5 @@ func duration(ns float64) string {
 	for ns >= 999.5 && len(units) > 1 {
 		ns, units = ns/1000, units[1:]
 	}
-	return fmt.Sprintf("%.3g%s", ns, units[0])
+	return fmt.Sprintf("%.3g %s", ns, units[0])
 }

@@ -56,8 +56,11 @@ func applySettings() error {
 	return syscall.Exec(self, os.Args, os.Environ())
 }
 
-// ONNX Runtime, LiteRT and JAX's matmul have no setting that caps them at AVX2.
-// When simdml is capped, native/avx2only.c therefore hides the later sets from them.
+// These programs have no setting that caps them at AVX2, so native/avx2only.c
+// hides the later sets from them. That makes CPUID slow, which would be unfair
+// to a library that asks on every call.
+var uncappable = []string{"onnxruntime", "tensorflow", "jax"}
+
 func mustHideAVX512() bool { return mat.ISA() == "avx2" && cpuid.CPU.Supports(cpuid.AVX512F) }
 
 var canHideAVX512 = sync.OnceValue(func() bool {

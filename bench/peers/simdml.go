@@ -145,7 +145,7 @@ func simdmlPredict(w *work, model *net.Model) (trial, error) {
 }
 
 func simdmlNearestN(w *work) (trial, error) {
-	model, err := nearestModel(w.inputs[1])
+	model, err := cluster.NewModel(w.inputs[1])
 	if err != nil {
 		return trial{}, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -152,15 +153,21 @@ func table(isa string) []group {
 	}
 }
 
-// means holds the targets for a geometric mean over the table's workloads that match a regexp.
-func means(isa string) []entry {
-	return []entry{
-		{"^Predict/.*/last=.*/batch=1$", "litert=1.8"},
-		{"^Graph/.*/batch=1$", "onnxruntime=2.2"},
-		{"^Int8/.*/batch=1$", byISA(isa, "best=2", "best=1.6")},
-		{"^Int8/.*/batch=16$", "best=1.3"},
-		{"^Int8/.*/batch=1024$", "best=1.05"},
-		{"^KMeans/", "sklearn=5"},
+// A mean is a target for the geometric mean over a selection.
+type mean struct {
+	title string
+	selection
+	target string
+}
+
+func means(isa string) []mean {
+	return []mean{
+		{"One row, against LiteRT", oneRow, "litert=1.8"},
+		{"One row through real graphs, against ONNX Runtime", graphsOneRow, "onnxruntime=2.2"},
+		{"int8, one row, against the fastest int8 peer", int8OneRow, byISA(isa, "best=2", "best=1.6")},
+		{"int8, 16 rows, against the same", selection{groups: "int8", pattern: "/batch=16$"}, "best=1.3"},
+		{"int8, 1,024 rows, against the same", selection{groups: "int8", pattern: "/batch=1024$"}, "best=1.05"},
+		{"A default k-means fit, against scikit-learn", selection{groups: "kmeans", pattern: "^KMeans/"}, "sklearn=5"},
 	}
 }
 
@@ -216,6 +223,30 @@ func listed(isa string, groups ...string) (names []string, targets map[string]st
 	}
 	return names, targets
 }
+
+// A selection is the workloads of some groups that match a regexp. The label is a template for its submatches.
+type selection struct{ groups, pattern, label string }
+
+func (sel selection) workloads(isa string) (names, labels []string) {
+	pattern := regexp.MustCompile(sel.pattern)
+	all, _ := listed(isa, strings.Fields(sel.groups)...)
+	for _, name := range all {
+		if pattern.MatchString(name) {
+			label := pattern.ReplaceAllString(name, sel.label)
+			names, labels = append(names, name), append(labels, strings.ReplaceAll(label, "/", " "))
+		}
+	}
+	return names, labels
+}
+
+// The tables, the chart and the means share these.
+var (
+	oneRow       = selection{"predict", `^Predict/net=([^/]*)/act=(\w+)/.*/batch=1$`, "$1 $2"}
+	manyRows     = selection{"predict", `^Predict/net=([^/]*)/act=(\w+)/.*/batch=1024$`, "$1 $2"}
+	graphsOneRow = selection{"graphs", `^Graph/case=(\w+)/.*batch=1$`, "$1"}
+	int8OneRow   = selection{"int8", `^Int8/net=([^/]*)/.*/batch=1$`, "$1"}
+	trainingRuns = selection{"train", `^Fit/data=\w+/net=([^/]*)/act=\w+/batch=(\d+)(/epochs=\d+)?$`, "$1, batch $2"}
+)
 
 // expand turns "Mul/m=1,2/n=3" into "Mul/m=1/n=3" and "Mul/m=2/n=3".
 func expand(pattern string) []string {

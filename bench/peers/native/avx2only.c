@@ -1,6 +1,6 @@
 // Preloaded into a peer, this makes the CPU look like one with nothing past AVX2.
 // Linux can make the CPUID instruction fault, and the handler answers it with the
-// later sets left out. Libraries ask once as they start, so the timings do not see it.
+// later sets left out. The peers that get it ask only as they start, so the timings do not see it.
 #define _GNU_SOURCE
 #include <asm/prctl.h>
 #include <cpuid.h>
