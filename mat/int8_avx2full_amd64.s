@@ -22,5 +22,7 @@
 	VPSUBB  SPLAT, PLUS, MINUS \
 	ROW(DOT, _, _)
 
-#define FORM ·int8AVX2Full
+#define FORM        ·int8AVX2Full
+#define TILE_KERNEL int8TileFull
+#define ROW_KERNEL  int8RowFull
 #include "int8_kernels.h"

@@ -10,5 +10,7 @@
 #define DOT(a, b, offset, sum, w, t)   VPSIGNB SPLAT, w, t; VPMADDUBSW t, SPLAT2, t; ADD_PAIRS(t, sum)
 #define ADD_PRODUCTS(ROW, input, quad) SPLAT_QUAD(input, quad); VPABSB SPLAT, SPLAT2; ROW(DOT, _, _)
 
-#define FORM ·int8AVX2Signed
+#define FORM        ·int8AVX2Signed
+#define TILE_KERNEL int8TileSigned
+#define ROW_KERNEL  int8RowSigned
 #include "int8_kernels.h"

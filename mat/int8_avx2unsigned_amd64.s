@@ -9,5 +9,7 @@
 #define DOT(a, b, offset, sum, w, t)   VPMADDUBSW w, SPLAT, t; ADD_PAIRS(t, sum)
 #define ADD_PRODUCTS(ROW, input, quad) SPLAT_QUAD(input, quad); ROW(DOT, _, _)
 
-#define FORM ·int8AVX2Unsigned
+#define FORM        ·int8AVX2Unsigned
+#define TILE_KERNEL int8TileUnsigned
+#define ROW_KERNEL  int8RowUnsigned
 #include "int8_kernels.h"

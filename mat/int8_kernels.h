@@ -1,6 +1,6 @@
 // The kernels that every form has, and its table of them.
 //
-// Needs: FORM, the table's name, and what int8_quantize.h and int8_multiply.h need.
+// Needs: FORM, the table's name; TILE_KERNEL and ROW_KERNEL, two kernels' names; and what int8_quantize.h and int8_multiply.h need.
 // Defines: FORM_ENTRY, and the kernels for panels of 16 columns. A form with wider panels adds theirs.
 
 #include "../internal/isa/call.h"
@@ -21,6 +21,4 @@ FORM_ENTRY(int8Kernels_roundAffine, roundAffine)
 #define PANEL_VECTORS (16/LANES)
 #define VECTORS       BY_ISA(VECTORS_2, VECTORS_1, VECTORS_4)
 #define GATHER_SUMS   BY_ISA(GATHER_2, GATHER_1, GATHER_4)
-#define TILE_KERNEL   int8Tile16
-#define ROW_KERNEL    int8Row16
 #include "int8_panels.h"

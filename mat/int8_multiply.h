@@ -12,7 +12,7 @@
 // Each vector of columns also has a register for its weights, W0 to W3, and a temporary, T0 to T3.
 //
 // Needs: call.h; the registers W*, T* and SPLAT; and from the form, INPUT0 to INPUT3, START_DOT,
-// POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS and ADD_PRODUCTS.
+// POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS, ADD_PRODUCTS and TILE_LOOP.
 // Defines: VECTORS_1 to VECTORS_4, TILE, FIRST_ROW and the phases.
 
 #define DST        P0 // the tile's first row and column
@@ -83,16 +83,18 @@
 #define GATHER_3               GATHER_2; GATHER(Q8, Q9, Q10, Q11)
 #define GATHER_4               GATHER_3; GATHER(Q12, Q13, Q14, Q15)
 
+// The main loops take four quads, COUNT times. A form's TILE_LOOP is PLAIN_TILE_LOOP, or the same in a better order.
+#define NEXT_FOUR_QUADS PASS_INPUTS(4); I_ADD($(4*LINE_BYTES), LINE); COUNT_DOWN(COUNT, fourQuads)
+#define PLAIN_TILE_LOOP fourQuads: TILE_FOUR_QUADS; NEXT_FOUR_QUADS
+#define ROW_LOOP        fourQuads: ROW_FOUR_QUADS; NEXT_FOUR_QUADS
+
 // SUM_QUADS leaves LINE at the line after the weights.
-#define SUM_QUADS(FOUR_QUADS, ONE_QUAD) \
+#define SUM_QUADS(MAIN_LOOP, ONE_QUAD) \
 	I_MOVE(PANEL, LINE); I_ADD($LINE_BYTES, LINE) \
 	POINT_AT_INPUTS \
 	I_MOVE(multiplyArgs_quads(ARGS), COUNT); I_SHR(2, COUNT) \
 	IF_EQ(COUNT, $0, singleQuads) \
-fourQuads: \
-	FOUR_QUADS \
-	PASS_INPUTS(4); I_ADD($(4*LINE_BYTES), LINE) \
-	COUNT_DOWN(COUNT, fourQuads) \
+	MAIN_LOOP \
 singleQuads: \
 	I_MOVE(multiplyArgs_quads(ARGS), COUNT); I_AND($3, COUNT) \
 	IF_EQ(COUNT, $0, summed) \

@@ -1,7 +1,7 @@
 // What the int8 forms for NEON share. Each row's next quads are loaded into a register of its own.
 //
-// Defines: the registers W*, T*, SPLAT, SPLAT2 and INPUT*; the encodings of the byte instructions; POINT_AT_INPUTS,
-// FETCH_TILE, FETCH_ROW, PASS_INPUTS; STORE_FIRST_LANE, STORE_BYTES_OF_ONE and STORE_BYTES_OF_FOUR.
+// Defines: the registers W*, T*, SPLAT, SPLAT2 and INPUT*; the encodings of the byte instructions; START_DOT,
+// POINT_AT_INPUTS, FETCH_*, PASS_INPUTS, STORE_FIRST_LANE and STORE_BYTES_*.
 
 #include "../internal/isa/neon.h"
 
@@ -28,19 +28,15 @@
 #define SADALP_4S(n, d)          ENCODE(0x4e606800, 0, n, d)
 #define DUP_8H(lane, n, d)       ENCODE(0x4e000400, (lane)<<2 | 2, n, d)
 
-#define START_DOT
+// AT walks along the first row, and the tile's rows lie R12 to R15 bytes further on.
+#define START_DOT       MOVD $0, R12; MOVD ROW_STRIDE, R13; ADD ROW_STRIDE, R13, R14; ADD ROW_STRIDE, R14, R15
+#define POINT_AT_INPUTS MOVD ROW_BYTES, AT
 
-// AT walks along the first row, and R13 to R15 along the others.
-#define POINT_AT_INPUTS \
-	MOVD ROW_BYTES, AT \
-	ADD  ROW_STRIDE, AT, R13 \
-	ADD  ROW_STRIDE, R13, R14 \
-	ADD  ROW_STRIDE, R14, R15
-#define FETCH_ONE(pointer, d)  FMOVS.P 4(pointer), F(d)
-#define FETCH_FOUR(pointer, d) FMOVQ.P 16(pointer), F(d)
-#define FETCH_ROW(FETCH)       FETCH(AT, INPUT0)
-#define FETCH_TILE(FETCH)      FETCH_ROW(FETCH); FETCH(R13, INPUT1); FETCH(R14, INPUT2); FETCH(R15, INPUT3)
-#define PASS_INPUTS(quads)
+#define FETCH_ONE(row, d)  FMOVS (AT)(R(row)), F(d)
+#define FETCH_FOUR(row, d) LDR_Q_INDEXED(row, 9, d) // AT is R9
+#define FETCH_ROW(FETCH)   FETCH(12, INPUT0)
+#define FETCH_TILE(FETCH)  FETCH_ROW(FETCH); FETCH(13, INPUT1); FETCH(14, INPUT2); FETCH(15, INPUT3)
+#define PASS_INPUTS(quads) ADD $(4*quads), AT
 
 #define STORE_FIRST_LANE(offset, base) FMOVS F0, (offset)(base) // of Q0
 

@@ -15,6 +15,9 @@
 	ROW(ADD_PAIRS, _, _) \
 	ROW(MULTIPLY_HIGH, _, _) \
 	ROW(ADD_PAIRS, _, _)
+#define TILE_LOOP PLAIN_TILE_LOOP
 
-#define FORM ·int8NEONFull
+#define FORM        ·int8NEONFull
+#define TILE_KERNEL int8TileFull
+#define ROW_KERNEL  int8RowFull
 #include "int8_kernels.h"

@@ -25,26 +25,28 @@
 #define STORE_BYTES_OF_ONE  VPMOVDB Q8, (OUT)
 #define STORE_BYTES_OF_FOUR STORE_BYTES_OF_ONE; VPMOVDB Q9, 16(OUT); VPMOVDB Q10, 32(OUT); VPMOVDB Q11, 48(OUT)
 
-#define FORM ·int8VNNI
+#define FORM        ·int8VNNI
+#define TILE_KERNEL int8TileVNNI16
+#define ROW_KERNEL  int8RowVNNI16
 #include "int8_kernels.h"
 
 #define PANEL_VECTORS 2
 #define VECTORS       VECTORS_2
 #define GATHER_SUMS   GATHER_2
-#define TILE_KERNEL   int8Tile32
-#define ROW_KERNEL    int8Row32
+#define TILE_KERNEL   int8TileVNNI32
+#define ROW_KERNEL    int8RowVNNI32
 #include "int8_panels.h"
 
 #define PANEL_VECTORS 3
 #define VECTORS       VECTORS_3
 #define GATHER_SUMS   GATHER_3
-#define TILE_KERNEL   int8Tile48
-#define ROW_KERNEL    int8Row48
+#define TILE_KERNEL   int8TileVNNI48
+#define ROW_KERNEL    int8RowVNNI48
 #include "int8_panels.h"
 
 #define PANEL_VECTORS 4
 #define VECTORS       VECTORS_4
 #define GATHER_SUMS   GATHER_4
-#define TILE_KERNEL   int8Tile64
-#define ROW_KERNEL    int8Row64
+#define TILE_KERNEL   int8TileVNNI64
+#define ROW_KERNEL    int8RowVNNI64
 #include "int8_panels.h"

@@ -21,6 +21,7 @@ import (
 )
 
 var cores = []string{"neoverse-n1", "cortex-a72", "cortex-a53", "cortex-a55"}
+var withoutSDOT = []string{"cortex-a72", "cortex-a53"}
 
 // kernel names an inner loop, and the instruction that is its unit of work.
 type kernel struct {
@@ -42,6 +43,10 @@ var kernels = []kernel{
 	{"k-means seeding", "score", 0, "fmla", "subtract and FMA"},
 	{"Sigmoid", "sigmoid", 0, "fdiv", "4 values"},
 	{"Adam", "adam", 0, "fdiv", "4 weights"},
+	{"int8", "int8TileSDOT", 0, "sdot", "SDOT"},
+	{"int8, one row", "int8RowSDOT", 0, "sdot", "SDOT"},
+	{"int8 without SDOT", "int8TileNEON", 0, "sadalp", "16 multiply-adds"},
+	{"int8 without SDOT, one row", "int8RowNEON", 0, "sadalp", "16 multiply-adds"},
 }
 
 var (
@@ -71,6 +76,10 @@ func report() error {
 		loop := loops[k.loop]
 		fmt.Printf("| %s | %s |", k.title, k.per)
 		for _, core := range cores {
+			if k.unit == "sdot" && slices.Contains(withoutSDOT, core) {
+				fmt.Print(" |")
+				continue
+			}
 			cycles, err := schedule(loop, core)
 			if err != nil {
 				return err
