@@ -1,0 +1,43 @@
+package graph
+
+import "testing"
+
+func TestEveryOperationIsComplete(t *testing.T) {
+	names := map[string]bool{"": true}
+	for op := range numOps {
+		entry := &ops[op]
+		onlyMemory := op == Input || op == Constant || op == Concat
+		switch {
+		case names[entry.name]:
+			t.Errorf("operation %d needs a name of its own in the table", op)
+		case entry.width == nil || entry.backward == nil:
+			t.Errorf("%v needs a rule for its width and a backward pass, which may be noGradient", op)
+		case !onlyMemory && (entry.kernel == nil) == (entry.run == nil):
+			t.Errorf("%v needs either a kernel or a function to run", op)
+		}
+		names[entry.name] = true
+	}
+}
+
+// plan returns the plan of a graph of one input, whose output is the node that build returns.
+func plan(t *testing.T, inputs int, build func(g *Graph, x int) int) *Plan {
+	g := new(Graph)
+	g.Outputs = []Output{{Node: build(g, g.Add(Node{Op: Input, Width: inputs}))}}
+	m, err := NewModel(g)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m.Plan()
+}
+
+func TestSlicesAndConcatsAreNotCopied(t *testing.T) {
+	p := plan(t, 4, func(g *Graph, x int) int {
+		left := g.Add(Node{Op: Round}, g.Add(Node{Op: Pick, Columns: []int{0, 1}}, x))
+		right := g.Add(Node{Op: Round}, g.Add(Node{Op: Pick, Columns: []int{2, 3}}, x))
+		both := g.Add(Node{Op: Concat}, right, left)
+		return g.Add(Node{Op: Concat}, g.Add(Node{Op: RowSum}, both), both)
+	})
+	if len(p.calls) != 3 || p.scratch != 0 {
+		t.Errorf("%d calls and %d values of scratch, where 3 calls can write straight to dst", len(p.calls), p.scratch)
+	}
+}
