@@ -73,39 +73,44 @@ func measure(w *work, entrants []peer, label result) []*result {
 	return results
 }
 
-// warmUp returns the answer of a first call, and finds how many calls fill a round.
+// warmUp makes a first call, and returns the answer.
 func (r *runner) warmUp() (answer []float32, err error) {
 	r.calls = 1
-	took, err := r.timed()
+	took, _, err := r.timed()
 	if err == nil && r.answer != nil {
 		answer, err = r.answer()
 	}
-	answer = slices.Clone(answer)
 	if r.spent >= *limit { // too slow to throw away, and too slow for cold caches to matter
 		r.samples = append(r.samples, float64(took))
-		return answer, err
 	}
-	for err == nil && took < *roundTime/4 && r.calls < math.MaxInt32/32 {
-		r.calls *= 4
-		took, err = r.timed()
-	}
-	r.calls = max(1, int(float64(r.calls)*min(4, float64(*roundTime)/float64(max(took, 1)))))
-	return answer, err
+	return slices.Clone(answer), err
 }
 
-func (r *runner) timed() (time.Duration, error) {
+// timed returns the time that the peer reports for its calls, and the time by the clock.
+func (r *runner) timed() (took, clock time.Duration, err error) {
 	start := time.Now()
-	defer func() { r.spent += time.Since(start) }()
-	return r.run(r.calls)
+	took, err = r.run(r.calls)
+	clock = time.Since(start)
+	r.spent += clock
+	return took, clock, err
 }
 
+// round adds a sample. A try that ends too soon is made again with more calls,
+// so that one stall cannot leave a peer with short, cold rounds from then on.
 func (r *runner) round() {
-	took, err := r.timed()
-	if err != nil {
-		r.note, r.samples, r.calls = err.Error(), nil, 0
-		return
+	for {
+		took, clock, err := r.timed()
+		if err != nil {
+			r.note, r.samples, r.calls = err.Error(), nil, 0
+			return
+		}
+		length := max(took, clock, 1)
+		if length >= *roundTime/2 {
+			r.samples = append(r.samples, float64(took)/float64(r.calls))
+			return
+		}
+		r.calls = int(float64(r.calls) * min(16, float64(*roundTime)/float64(length)))
 	}
-	r.samples = append(r.samples, float64(took)/float64(r.calls))
 }
 
 // difference returns the largest gap between got and want, relative to the
