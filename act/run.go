@@ -2,8 +2,10 @@ package act
 
 import (
 	"fmt"
+	"unsafe"
 
 	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
 )
 
@@ -11,12 +13,20 @@ func forward(a elementwise.Activation, dst, src []float32, alpha float32) {
 	if !fits(dst, src) {
 		panicMisfit(dst, src, src)
 	}
+	if kernel, args := elementwise.Quick(a.Forward(), len(dst)); kernel != 0 && alpha == 0 {
+		isa.Call(kernel, args, unsafe.SliceData(dst), unsafe.SliceData(src), nil, len(dst))
+		return
+	}
 	elementwise.Apply(a.Forward(), dst, src, nil, alpha)
 }
 
 func backward(a elementwise.Activation, dst, grad, src []float32, alpha float32) {
 	if !fits(dst, src) || !fits(dst, grad) {
 		panicMisfit(dst, src, grad)
+	}
+	if kernel, args := elementwise.Quick(a.Backward(), len(dst)); kernel != 0 && alpha == 0 {
+		isa.Call(kernel, args, unsafe.SliceData(dst), unsafe.SliceData(src), unsafe.SliceData(grad), len(dst))
+		return
 	}
 	elementwise.Apply(a.Backward(), dst, src, grad, alpha)
 }
@@ -32,8 +42,7 @@ func eachRow(op elementwise.Op, dst, src, grad []float32, cols int) {
 		}
 		rows = len(dst) / cols
 	}
-	call := elementwise.Call{Op: op, Cols: cols}
-	call.Run(elementwise.Rows{Data: dst, Stride: cols}, elementwise.Rows{Data: src, Stride: cols}, elementwise.Rows{Data: grad, Stride: cols}, rows)
+	elementwise.ApplyRows(op, dst, src, grad, rows, cols)
 }
 
 func fits(dst, input []float32) bool {

@@ -249,7 +249,7 @@ func TestSoftmaxRemainders(t *testing.T) {
 }
 
 func TestRecordedActivations(t *testing.T) {
-	isatest.Recorded(t, 0x10e25b030e3cc369, func() (all []float32) {
+	isatest.Recorded(t, 0xcd5d406b2b0f8231, func() (all []float32) {
 		x, y := isatest.Fill(isatest.Rand(1), make([]float32, 3*333), 12), make([]float32, 3*333)
 		copy(x[333:], isatest.Fill(isatest.Rand(2), make([]float32, 100), 100))
 		copy(x[666:], specials)
@@ -274,7 +274,7 @@ func TestRecordedActivations(t *testing.T) {
 }
 
 func TestRecordedLaterActivations(t *testing.T) {
-	isatest.Recorded(t, 0x751b25e41539dc2, func() (all []float32) {
+	isatest.Recorded(t, 0x6e78eefd3adb9e7e, func() (all []float32) {
 		x, y := isatest.Fill(isatest.Rand(1), make([]float32, 333), 12), make([]float32, 333)
 		copy(x, specials)
 		for _, a := range activations[11:16] {

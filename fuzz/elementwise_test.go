@@ -69,6 +69,8 @@ func exactValue(c *ew.Call, x, y float32, j int) float32 {
 		return choose(max(v, -v) < 0x1p-126, 0, v)
 	case ew.FillMissing:
 		return choose(x != x, y, x)
+	case ew.DropSmall:
+		return choose(max(x, -x) < 0x1p-50, 0, x)
 	case ew.Round:
 		return float32(math.RoundToEven(float64(x)))
 	}
@@ -127,7 +129,7 @@ func checkOp(t *testing.T, seed uint64, op ew.Op, rows, cols int) {
 	row := func(m mat.Matrix, i int) []float32 { return m.Data[i*m.Stride:][:m.Cols] }
 	for range 2 { // ties, halves and zeros
 		i, j := r.IntN(rows), r.IntN(xCols)
-		row(x, i)[j], row(y, i)[j] = pick[float32](r, 0, 0.5, -2.5, 3.5, inf), pick[float32](r, 0, 0.5, inf)
+		row(x, i)[j], row(y, i)[j] = pick[float32](r, 0, 0.5, -2.5, 3.5, -1e-17, inf), pick[float32](r, 0, 0.5, inf)
 	}
 	before := slices.Clone(dst.Data)
 	isatest.Agree(t, func() []float32 {
@@ -223,6 +225,9 @@ func TestLayerNormOrder(t *testing.T) {
 	for _, cols := range []int{1, 7, 33, 100, 256, 257, 1000, 2*isa.Span + 5} {
 		x, ones := isatest.Fill(isatest.Rand(2), make([]float32, cols), 9), slices.Repeat([]float32{1}, cols)
 		isatest.Each(func(level isa.Level) {
+			if level == isa.Go && cols > isa.Span { // which has no need of spans
+				return
+			}
 			got, want := make([]float32, cols), make([]float32, cols)
 			(&ew.Call{Op: ew.LayerNorm, Cols: cols, Alpha: alpha}).Run(ew.Rows{Data: got}, ew.Rows{Data: x}, ew.Rows{}, 1)
 			mean := mat.Dot(x, ones) / float32(cols)
@@ -238,4 +243,45 @@ func TestLayerNormOrder(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A denormal gradient would slow every multiply-add that it enters, on some CPUs by a hundred cycles.
+func TestGradientsStayClearOfDenormals(t *testing.T) {
+	const n = 4000
+	x, grad := isatest.Fill(isatest.Rand(1), make([]float32, n), 110), isatest.Fill(isatest.Rand(2), make([]float32, n), 1e-3)
+	y, back := make([]float32, n), make([]float32, n)
+	rows := func(values []float32) ew.Rows { return ew.Rows{Data: values, Stride: 10} }
+	isatest.Each(func(level isa.Level) {
+		check := func(what string, values []float32, least float32) {
+			if i := slices.IndexFunc(values, func(v float32) bool { return v != 0 && max(v, -v) < least }); i >= 0 {
+				t.Errorf("%s on %v gives %v at %v", what, level, values[i], x[i])
+			}
+		}
+		for a := range ew.Activation(len(ew.Activations)) {
+			(&ew.Call{Op: a.Forward(), Cols: 10, Alpha: alpha}).Run(rows(y), rows(x), ew.Rows{}, n/10)
+			check(a.String(), y, 0x1p-126)
+			if !ew.Activations[a].Decays {
+				check(a.String()+", which is said not to decay,", y, 0x1p-50)
+			}
+			from := x
+			if ew.Activations[a].FromOutput {
+				from = y
+			}
+			(&ew.Call{Op: a.Backward(), Cols: 10, Alpha: alpha}).Run(rows(back), rows(from), rows(grad), n/10)
+			check("training through "+a.String(), back, 0x1p-50)
+			if !ew.Activations[a].RowWise {
+				ew.Apply(a.Backward(), back, from, grad, alpha)
+				check("the derivative of "+a.String(), back, 0x1p-126)
+			}
+		}
+		ew.ApplyRows(ew.Softmax.Forward(), y, x, nil, n/10, 10)
+		ew.Residual(back, y, make([]float32, n), []float32{1.0 / 32}, n)
+		check("the residual of probabilities", back, 0x1p-50)
+
+		first, second := make([]float32, n), make([]float32, n)
+		update := ew.Update{Rest1: isa.Splat(0.125), Rest2: isa.Splat(0.001), Epsilon: isa.Splat(1e-7)}
+		update.Adam(back, y, first, second)
+		check("Adam's first moment", first, 0x1p-53)
+		check("Adam's second moment", second, ew.Negligible)
+	})
 }

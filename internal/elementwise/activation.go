@@ -34,7 +34,8 @@ var Activations = [...]struct {
 	DefaultAlpha float32 // ONNX's
 	FromOutput   bool    // the derivative reads the output instead of the input
 	He           bool    // the weights before it start by He's rule
-	RowWise      bool    // it takes a row as a whole, so its passes and their twins are in rowwise.go
+	Decays       bool    // a tail falls toward 0, so training applies DropSmall before a product takes the output
+	RowWise      bool    // it takes a row as a whole, so rowwise.go lists its passes, and rowGo is its twin
 
 	// The portable twins of the kernels. slope takes the input or the output, as FromOutput says.
 	value, slope func(x, alpha float64) float64
@@ -42,13 +43,13 @@ var Activations = [...]struct {
 	Identity: {Name: "linear", ONNX: "Identity", FromOutput: true,
 		value: func(x, _ float64) float64 { return x },
 		slope: func(_, _ float64) float64 { return 1 }},
-	Sigmoid: {Name: "sigmoid", ONNX: "Sigmoid", FromOutput: true,
+	Sigmoid: {Name: "sigmoid", ONNX: "Sigmoid", FromOutput: true, Decays: true,
 		value: func(x, _ float64) float64 { return sigmoid(x) },
 		slope: func(y, _ float64) float64 { return y - y*y }},
 	Tanh: {Name: "tanh", ONNX: "Tanh", FromOutput: true,
 		value: func(x, _ float64) float64 { e := expm1(2 * math.Abs(x)); return math.Copysign(e/(e+2), x) },
 		slope: func(y, _ float64) float64 { return 1 - y*y }},
-	Exp: {Name: "exp", ONNX: "Exp", FromOutput: true,
+	Exp: {Name: "exp", ONNX: "Exp", FromOutput: true, Decays: true,
 		value: func(x, _ float64) float64 { return exp(x) },
 		slope: func(y, _ float64) float64 { return y }},
 	ReLU: {Name: "relu", ONNX: "Relu", FromOutput: true, He: true,
@@ -60,21 +61,21 @@ var Activations = [...]struct {
 	ELU: {Name: "elu", ONNX: "Elu", HasAlpha: true, DefaultAlpha: 1, He: true,
 		value: elu,
 		slope: func(x, alpha float64) float64 { return oneAboveZero(x, alpha*exp(x)) }},
-	SiLU: {Name: "silu", He: true,
+	SiLU: {Name: "silu", He: true, Decays: true,
 		value: func(x, _ float64) float64 { return gated(x, sigmoid(x)) },
 		slope: func(x, _ float64) float64 { s := sigmoid(x); return s + finite(x)*s*(1-s) }},
-	GELU: {Name: "gelu", ONNX: "Gelu", He: true,
+	GELU: {Name: "gelu", ONNX: "Gelu", He: true, Decays: true,
 		value: func(x, _ float64) float64 { return gated(x, normal(x)) },
 		slope: func(x, _ float64) float64 { return normal(x) + finite(x)*exp(-x*x/2)/(math.Sqrt2*math.SqrtPi) }},
-	GELUTanh: {Name: "gelu_tanh", ONNX: "Gelu", He: true,
+	GELUTanh: {Name: "gelu_tanh", ONNX: "Gelu", He: true, Decays: true,
 		value: func(x, _ float64) float64 { return gated(x, cubicGate(x)) },
 		slope: func(x, _ float64) float64 { x, s := finite(x), cubicGate(x); return s + x*(gateA+3*gateB*x*x)*s*(1-s) }},
-	Softplus: {Name: "softplus", ONNX: "Softplus", He: true,
+	Softplus: {Name: "softplus", ONNX: "Softplus", He: true, Decays: true,
 		value: func(x, _ float64) float64 { return max(x, 0) + math.Log1p(exp(-math.Abs(x))) },
 		slope: func(x, _ float64) float64 { return sigmoid(x) }},
-	Softmax:    {Name: "softmax", ONNX: "Softmax", FromOutput: true, RowWise: true},
+	Softmax:    {Name: "softmax", ONNX: "Softmax", FromOutput: true, RowWise: true, Decays: true},
 	LogSoftmax: {Name: "log_softmax", ONNX: "LogSoftmax", FromOutput: true, RowWise: true},
-	Mish: {Name: "mish", ONNX: "Mish", He: true,
+	Mish: {Name: "mish", ONNX: "Mish", He: true, Decays: true,
 		value: func(x, _ float64) float64 { return gated(x, mishGate(x)) },
 		slope: func(x, _ float64) float64 { g := mishGate(x); return g + finite(x)*(1-g*g)*sigmoid(x) }},
 	HardSwish: {Name: "hard_swish", ONNX: "HardSwish", He: true,
@@ -107,5 +108,6 @@ func (a Activation) String() string { return Activations[a].Name }
 func (a Activation) Forward() Op { return firstActivation + 2*Op(a) }
 
 // Backward is the operation that gives the gradient at a's input. It takes the gradient at the
-// output as y, and as x the input, or the output if the table says FromOutput.
+// output as y, and as x the input, or the output if the table says FromOutput. It may give 0 for a result
+// below leastGradient or, in Apply, for a denormal one.
 func (a Activation) Backward() Op { return a.Forward() + 1 }

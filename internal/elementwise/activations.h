@@ -15,7 +15,8 @@ KERNEL(sigmoid)
 
 // y(1-y)
 KERNEL(sigmoidGrad)
-#define FORMULA Load(SRC, X); Fms(X, X, X); STORE_GRADIENT
+	BASIC_CONSTANTS
+#define FORMULA Load(SRC, X); Fms(X, X, X); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
 // With |x| = n·ln 2/2 + h and P = (h + h·coth h)/2, tanh |x| is ((2ⁿ-1)·P + h)/((2ⁿ+1)·P - h).
@@ -23,10 +24,10 @@ KERNEL(sigmoidGrad)
 KERNEL(tanh)
 	TANH_CONSTANTS
 #define FORMULA \
-	Load(SRC, T); And(ABS, T, T); AtMost(TANH_HIGH, T, X) \
+	Load(SRC, T); And(ABS, T, T); Ceiling(TANH_HIGH, T, X) \
 	POWER_OF_TWO(Fma, TWO_LOG2E, ROUNDER); Fms(HALF_LN2, U, X) \
-	Mul(X, X, U); Move(TANH2, W); Fma(TANH4, U, W) \
-	Move(HALF, U); Fma(X, W, U); Move(HALF, W); Fma(X, U, W) \
+	Mul(X, X, U); Set(TANH2, W); Fma(TANH4, U, W) \
+	Set(HALF, U); Fma(X, W, U); Set(HALF, W); Fma(X, U, W) \
 	Sub(ONE, T, T); Move(X, U); Fma(T, W, U); Add(TWO, T, T); Fms(T, W, X); Div(X, U, U) \
 	Load(SRC, X); AndOr(ABS, X, U); Store(U, DST)
 #include "map_rows.h"
@@ -34,7 +35,7 @@ KERNEL(tanh)
 // 1 - y²
 KERNEL(tanhGrad)
 	BASIC_CONSTANTS
-#define FORMULA Load(SRC, T); Move(ONE, X); Fms(T, T, X); STORE_GRADIENT
+#define FORMULA Load(SRC, T); Set(ONE, X); Fms(T, T, X); STORE_GRADIENT
 #include "map_rows.h"
 
 // For n above 0, a factor of 2 moves from 2ⁿ to the end, so that n = 128 fits.
@@ -42,26 +43,27 @@ KERNEL(tanhGrad)
 KERNEL(exp)
 	EXP_CONSTANTS
 #define FORMULA \
-	Load(SRC, X); AtLeast(LOW, X, T); Constant(constantTable_overflow, U); AtMost(U, T, X) \
+	Load(SRC, X); Floor(LOW, X, T); Constant(constantTable_overflow, U); AtMost(U, T, X) \
 	EXP_PARTS \
-	Constant(constantTable_two, U); AtMost(U, T, W); AtLeast(ONE, W, U) \
+	Constant(constantTable_two, U); AtMost(U, T, W); Floor(ONE, W, U) \
 	IntSub(U, T, T); IntAdd(ONE, T, T) \
 	Fma(X, T, T); Mul(U, T, X); ClearLT(X, TINY, X, U); Store(X, DST)
 #include "map_rows.h"
 
 KERNEL(expGrad)
-#define FORMULA Load(SRC, X); STORE_GRADIENT
+	BASIC_CONSTANTS
+#define FORMULA Load(SRC, X); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
 KERNEL(relu)
 	FIND_CONSTANTS; Hold(ZERO)
-#define FORMULA Load(SRC, T); AtLeast(ZERO, T, X); Store(X, DST)
+#define FORMULA Load(SRC, T); Floor(ZERO, T, X); Store(X, DST)
 #include "map_rows.h"
 
 // The slope starts as max(x, 0), which is 0 or a NaN wherever it is not replaced by 1.
 KERNEL(reluGrad)
 	BASIC_CONSTANTS
-#define FORMULA Load(SRC, U); AtLeast(ZERO, U, X); Move(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_GRADIENT
+#define FORMULA Load(SRC, U); Floor(ZERO, U, X); Set(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_GRADIENT
 #include "map_rows.h"
 
 KERNEL(leakyReLU)
@@ -73,14 +75,14 @@ KERNEL(leakyReLU)
 KERNEL(leakyReLUGrad)
 	BASIC_CONSTANTS
 #define FORMULA \
-	Load(SRC, U); AtLeast(ZERO, U, T); Splat(args_alpha, ARGS, X); Add(T, X, X) \
-	Move(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_GRADIENT
+	Load(SRC, U); Floor(ZERO, U, T); Splat(args_alpha, ARGS, X); Add(T, X, X) \
+	Set(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_GRADIENT
 #include "map_rows.h"
 
 KERNEL(elu)
 	EXP_CONSTANTS
 #define FORMULA \
-	Load(SRC, T); AtLeast(LOW, T, X); EXP_PARTS; Sub(ONE, T, U); Fma(X, T, U); Splat(args_alpha, ARGS, T); Mul(T, U, U) \
+	Load(SRC, T); Floor(LOW, T, X); EXP_PARTS; Sub(ONE, T, U); Fma(X, T, U); Splat(args_alpha, ARGS, T); Mul(T, U, U) \
 	Load(SRC, X); WhereLT(X, ZERO, U, X, T); Store(X, DST)
 #include "map_rows.h"
 
@@ -88,8 +90,8 @@ KERNEL(elu)
 KERNEL(eluGrad)
 	EXP_CONSTANTS
 #define FORMULA \
-	Load(SRC, X); AtMost(ZERO, X, T); EXP_OF_T; Splat(args_alpha, ARGS, T); Mul(T, X, X) \
-	Load(SRC, U); Move(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_GRADIENT
+	Load(SRC, X); Ceiling(ZERO, X, T); EXP_OF_T; Splat(args_alpha, ARGS, T); Mul(T, X, X) \
+	Load(SRC, U); Set(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
 KERNEL(silu)
@@ -100,13 +102,13 @@ KERNEL(silu)
 // s + x·s(1-s) with s = sigmoid(x)
 KERNEL(siluGrad)
 	SIGMOID_CONSTANTS
-#define FORMULA SIGMOID; FINITE_INPUT; Move(X, U); Fms(X, X, U); Fma(U, W, X); STORE_GRADIENT
+#define FORMULA SIGMOID; FINITE_INPUT; Move(X, U); Fms(X, X, U); Fma(U, W, X); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
 // max(x, 0) - a·Φ(-a) with a = |x|
 KERNEL(gelu)
 	GELU_CONSTANTS
-#define FORMULA NORMAL_TAIL; Mul(X, W, W); TIMES_BELL; Load(SRC, T); AtLeast(ZERO, T, X); Fms(U, W, X); Store(X, DST)
+#define FORMULA NORMAL_TAIL; Mul(X, W, W); TIMES_BELL; Load(SRC, T); Floor(ZERO, T, X); Fms(U, W, X); Store(X, DST)
 #include "map_rows.h"
 
 // Φ(x) + x·φ(x), taken at -|x|. The slopes at x and at -x add up to 1.
@@ -114,7 +116,7 @@ KERNEL(geluGrad)
 	GELU_CONSTANTS
 #define FORMULA \
 	NORMAL_TAIL; Constant(constantTable_density, T); Fms(T, X, W); TIMES_BELL; Mul(U, W, X) \
-	Load(SRC, T); Move(ONE, U); Sub(X, U, U); WhereGT(T, ZERO, U, X, W); STORE_GRADIENT
+	Load(SRC, T); Set(ONE, U); Sub(X, U, U); WhereGT(T, ZERO, U, X, W); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
 KERNEL(geluTanh)
@@ -128,7 +130,7 @@ KERNEL(geluTanhGrad)
 #define FORMULA \
 	CUBIC_GATE; FINITE_INPUT \
 	Constant(constantTable_gate3B, T); Mul(W, T, T); Constant(constantTable_gateA, U); Fma(W, T, U); Mul(U, W, W) \
-	Move(X, U); Fms(X, X, U); Fma(U, W, X); STORE_GRADIENT
+	Move(X, U); Fms(X, X, U); Fma(U, W, X); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
 // max(x, 0) + log(1 + exp(-|x|)). A tiny z is raised before it is squared, since its square could be
@@ -138,12 +140,12 @@ KERNEL(softplus)
 #define FORMULA \
 	Load(SRC, T); Or(SIGN, T, T); EXP_OF_T; ClearLT(X, TINY, X, U); LOG1P_ARGUMENT \
 	Constant(constantTable_leastToSquare, U); AtLeast(X, U, T); Mul(T, T, T); LOG1P_SERIES \
-	Load(SRC, T); AtLeast(ZERO, T, U); Add(U, X, X); Store(X, DST)
+	Load(SRC, T); Floor(ZERO, T, U); Add(U, X, X); Store(X, DST)
 #include "map_rows.h"
 
 KERNEL(softplusGrad)
 	SIGMOID_CONSTANTS
-#define FORMULA SIGMOID; STORE_GRADIENT
+#define FORMULA SIGMOID; STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
 KERNEL(mish)
@@ -156,8 +158,8 @@ KERNEL(mishGrad)
 	EXP_CONSTANTS; Hold(SIGMOID_HIGH)
 #define FORMULA \
 	MISH_PARTS; Fma(X, X, X); Constant(constantTable_four, T); Mul(T, X, X) \
-	Move(ONE, T); Div(W, T, T); Mul(T, U, U); Mul(T, X, X); Mul(T, X, X) \
-	FINITE_INPUT; Fma(W, X, U); Move(U, X); STORE_GRADIENT
+	Set(ONE, T); Div(W, T, T); Mul(T, U, U); Mul(T, X, X); Mul(T, X, X) \
+	FINITE_INPUT; Fma(W, X, U); Move(U, X); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
 // x·clip((x + 3)/6, 0, 1). The sum comes first because it is exact near -3.
@@ -165,7 +167,7 @@ KERNEL(hardSwish)
 	BASIC_CONSTANTS; Hold(LOW)
 #define FORMULA \
 	Load(SRC, X); Constant(constantTable_three, T); Add(T, X, X); Constant(constantTable_sixth, T); Mul(T, X, X) \
-	AtLeast(ZERO, X, T); AtMost(ONE, T, X); TIMES_INPUT; Store(X, DST)
+	Floor(ZERO, X, T); Ceiling(ONE, T, X); TIMES_INPUT; Store(X, DST)
 #include "map_rows.h"
 
 // 0 below -3, 1 above 3, and x/3 + 1/2 between.
@@ -174,7 +176,7 @@ KERNEL(hardSwishGrad)
 #define FORMULA \
 	Load(SRC, U); Constant(constantTable_half, X); Constant(constantTable_third, T); Fma(T, U, X) \
 	Constant(constantTable_minusThree, T); ClearLT(U, T, X, W) \
-	Constant(constantTable_three, W); Move(ONE, T); WhereGT(U, W, T, X, W); STORE_GRADIENT
+	Constant(constantTable_three, W); Set(ONE, T); WhereGT(U, W, T, X, W); STORE_GRADIENT
 #include "map_rows.h"
 
 // LOAD_NORMAL sets d = x, or 2²⁴·x if x is denormal.
@@ -186,7 +188,7 @@ KERNEL(hardSwishGrad)
 KERNEL(log)
 	REDUCTION_CONSTANTS
 #define FORMULA \
-	LOAD_NORMAL(U); Shl(9, U, X); Shr(9, X, X); Or(ONE, X, X); Constant(constantTable_half, T); Mul(X, T, T); WhereLT(U, ONE, T, X, W) \
+	LOAD_NORMAL(U); MANTISSA; Constant(constantTable_half, T); Mul(X, T, T); WhereLT(U, ONE, T, X, W) \
 	Sub(ONE, X, X); LOG1P_ARGUMENT; Mul(X, X, T); LOG1P_SERIES \
 	LOAD_NORMAL(U); Add(U, U, T); WhereLT(U, ONE, T, U, W); Shr(23, U, U); ToFloat(U, U); Constant(constantTable_exponentBias, T); Sub(T, U, U) \
 	Load(SRC, W); Constant(constantTable_denormalShift, T); Sub(T, U, T); WhereLT(W, TINY, T, U, W); Fma(LN2_LOW, U, X); Fma(LN2_HIGH, U, X) \
@@ -197,7 +199,7 @@ KERNEL(log)
 // 1/x
 KERNEL(logGrad)
 	BASIC_CONSTANTS
-#define FORMULA Load(SRC, T); Move(ONE, X); Div(T, X, X); STORE_GRADIENT
+#define FORMULA Load(SRC, T); Set(ONE, X); Div(T, X, X); STORE_GRADIENT
 #include "map_rows.h"
 
 KERNEL(sqrt)

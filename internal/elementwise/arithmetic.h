@@ -51,17 +51,17 @@ KERNEL(max)
 
 KERNEL(greater)
 	BASIC_CONSTANTS
-#define FORMULA OPERANDS; Move(ZERO, U); WhereLT(T, X, ONE, U, W); STORE_ANSWER
+#define FORMULA OPERANDS; Set(ZERO, U); WhereLT(T, X, ONE, U, W); STORE_ANSWER
 #include "map_rows.h"
 
 KERNEL(greaterOrEqual)
 	BASIC_CONSTANTS
-#define FORMULA OPERANDS; Move(ONE, U); ClearLT(X, T, U, W); STORE_ANSWER
+#define FORMULA OPERANDS; Set(ONE, U); ClearLT(X, T, U, W); STORE_ANSWER
 #include "map_rows.h"
 
 KERNEL(equal)
 	BASIC_CONSTANTS
-#define FORMULA OPERANDS; Move(ONE, U); ClearLT(X, T, U, W); ClearLT(T, X, U, W); STORE_ANSWER
+#define FORMULA OPERANDS; Set(ONE, U); ClearLT(X, T, U, W); ClearLT(T, X, U, W); STORE_ANSWER
 #include "map_rows.h"
 
 // The result starts as |y|, which is +0 or a NaN wherever it is not replaced by x.
@@ -83,11 +83,15 @@ KERNEL(round)
 #define FORMULA Load(SRC, X); Round(X, X); Store(X, DST)
 #include "map_rows.h"
 
+KERNEL(dropSmall)
+	BASIC_CONSTANTS
+#define FORMULA Load(SRC, X); DROP_SMALL; Store(X, DST)
+#include "map_rows.h"
+
 // map.h moves SRC along the row, so the row's one value is read through STATS.
 KERNEL(broadcast)
-	FIRST_ROW
-row:
+	EACH_ROW(args_dstGap, DST, OTHER)
 	I_MOVE(SRC, STATS)
 #define FORMULA Splat(0, STATS, X); Store(X, DST)
 #include "../isa/map.h"
-	NEXT_ROW(DST, OTHER)
+	END_ROW

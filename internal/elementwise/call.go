@@ -4,6 +4,7 @@
 package elementwise
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/simdml/simdml/internal/isa"
@@ -31,6 +32,7 @@ const (
 	PRelu       // y·x where x is below 0, and elsewhere x
 	FillMissing // y where x is NaN, and elsewhere x
 	Round       // to a whole number, with ties to even
+	DropSmall   // 0 where |x| is below 2⁻⁵⁰, and elsewhere x
 	Broadcast   // the one column of x, in every column
 	RowSum      // into the one column of dst
 	RowMax
@@ -49,9 +51,12 @@ const (
 	opL1
 	opL2
 	opMaxAbs
-	opCentre
 	opStandardize
-	opExpOfNegative
+	opLogOfSum
+	opSpreadMax
+	opSpreadSum
+	opExpBelow
+	opShare
 
 	// The kernels of training.go.
 	opResidual
@@ -70,8 +75,8 @@ type Rows struct {
 	Stride int
 }
 
-// from returns the part of r that starts at a row and a column.
-func (r Rows) from(row, col int) Rows { return Rows{skip(r.Data, row*r.Stride+col), r.Stride} }
+// from returns the values from a row and a column on.
+func (r Rows) from(row, col int) []float32 { return skip(r.Data, row*r.Stride+col) }
 
 // skip drops n values, unless the array is one that is not read.
 func skip(values []float32, n int) []float32 { return values[min(n, len(values)):] }
@@ -86,49 +91,51 @@ type Call struct {
 
 // Run applies the operation to some rows. dst may be x or y, and must not otherwise overlap them.
 func (c *Call) Run(dst, x, y Rows, rows int) {
-	a, op, cols := c.args(), c.kernel(), c.Cols
+	op, cols := c.kernel(), c.Cols
 	if c.A != nil {
 		y = Rows{Data: c.A}
 	}
-	switch {
-	case op == RowSum || op == RowMax:
-		reduce(op, &a, dst, x, y, rows, cols)
-	case reductions[op] != nil:
-		runRowWise(op, &a, dst, x, y, rows, cols)
-	case op != Broadcast && c.A == nil && dst.Stride == cols && x.packed(cols) && y.packed(cols):
-		mapRows(op, &a, dst, x, y, 1, rows*cols) // end to end, the rows fill every vector
-	default:
-		mapRows(op, &a, dst, x, y, rows, cols)
+	if op == RowSum || op == RowMax || reductions[op] != nil {
+		c.runRowWise(dst, x, y, rows, leastGradient)
+		return
 	}
+	if op != Broadcast && c.A == nil && dst.Stride == cols && x.packed(cols) && y.packed(cols) {
+		rows, cols = 1, rows*cols // end to end, the rows fill every vector
+	}
+	mapRows(op, &args{z: c.B, alpha: c.Alpha, threshold: leastGradient}, dst, x, y, rows, cols)
 }
 
 func (r Rows) packed(cols int) bool { return r.Stride == cols || r.Data == nil }
 
 // Steps returns the work of Run on one row, for isa.Run, or nil if isa.Active is Go or the row is longer
 // than isa.Span. The steps may overwrite the first 256 bytes of isa.Spill. The caller keeps A alive.
-func (c *Call) Steps(dst, x, y isa.Operand) (steps []isa.Step) {
+func (c *Call) Steps(dst, x, y isa.Operand) []isa.Step {
 	if isa.Active == isa.Go || c.Cols > isa.Span {
 		return nil
 	}
 	if c.A != nil {
 		y = isa.Fixed(c.A)
 	}
-	a, op := c.args(), c.kernel()
+	a := &args{z: c.B, width: float64(c.Cols), alpha: c.Alpha, threshold: leastGradient}
+	return appendSteps(nil, c.kernel(), a, dst, x, y, c.Cols)
+}
+
+func appendSteps(steps []isa.Step, op Op, a *args, dst, x, y isa.Operand, cols int) []isa.Step {
 	add := func(op Op, dst, x isa.Operand, n int) {
-		steps = append(steps, isa.Step{Kernel: kernels[isa.Active][op], Args: unsafe.Pointer(&a), N: n, Dst: dst, X: x, Y: y})
+		steps = slices.Grow(steps, 1)[:len(steps)+1]
+		s := &steps[len(steps)-1] // filled in place, since a copy would wait for these stores
+		s.Kernel, s.Args, s.N, s.Dst, s.X, s.Y = kernels[isa.Active][op], unsafe.Pointer(a), n, dst, x, y
 	}
 	stats := isa.Operand{Base: isa.Spill}
 	for i, reduction := range reductions[op] {
-		add(reduction, stats.Plus(i*blockRows), x, c.Cols)
+		add(reduction, stats.Plus(i*blockRows), x, cols)
 	}
 	if op == logSoftmax {
-		add(Log.Forward(), stats.Plus(blockRows), stats.Plus(blockRows), 1)
+		add(opLogOfSum, stats.Plus(blockRows), stats.Plus(blockRows), 1)
 	}
-	add(op, dst, x, c.Cols)
+	add(op, dst, x, cols)
 	return steps
 }
-
-func (c *Call) args() args { return args{z: c.B, width: float64(c.Cols), alpha: c.Alpha} }
 
 func (c *Call) kernel() Op {
 	if c.Op == LayerNorm && c.A == nil {

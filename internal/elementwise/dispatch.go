@@ -18,8 +18,9 @@ var (
 
 // args is what a kernel needs beside dst, x, y and the length of a row. The zero value is one row.
 type args struct {
-	moreRows                    int
-	dstStride, xStride, yStride int
+	moreRows           int
+	dstGap, xGap, yGap int // bytes from the end of a row to the start of the next
+	resultStep         int // bytes from one result of a reduction to the next
 
 	z      []float32 // a third operand, which is the same for every row
 	stats  []float32 // one value a row, and a second one blockRows further on
@@ -28,34 +29,41 @@ type args struct {
 	width   float64 // of the whole row
 	partial int     // 1 if a reduction has only a part of the row, and so must not finish its result
 
-	alpha, threshold float32
+	alpha     float32
+	threshold float32 // a gradient, or dropout's hash, that is below this gives 0
 }
 
-// Apply runs an element-wise operation on slices of one length. It is the quick way in for a short one.
+func (a *args) setRows(rows, cols, dstStride, xStride, yStride int) {
+	a.moreRows, a.dstGap, a.xGap, a.yGap = rows-1, 4*(dstStride-cols), 4*(xStride-cols), 4*(yStride-cols)
+}
+
+func call(op Op, a *args, dst, x, y *float32, cols int) {
+	isa.Call(kernels[isa.Active][op], unsafe.Pointer(a), dst, x, y, cols)
+}
+
+// first is the address of an operand, which may be empty.
+func first(values []float32) *float32 { return unsafe.SliceData(values) }
+
+// Apply runs an element-wise operation on slices of one length.
 func Apply(op Op, dst, x, y []float32, alpha float32) {
-	a := args{alpha: alpha}
-	if isa.Active == isa.Go || len(dst) > isa.Span {
-		mapRows(op, &a, Rows{Data: dst}, Rows{Data: x}, Rows{Data: y}, 1, len(dst))
+	a := args{alpha: alpha, threshold: minNormal}
+	if kernel, _ := Quick(op, len(dst)); kernel != 0 {
+		isa.Call(kernel, unsafe.Pointer(&a), first(dst), first(x), first(y), len(dst))
 		return
 	}
-	call(op, &a, dst, x, y, len(dst))
+	mapRows(op, &a, Rows{Data: dst}, Rows{Data: x}, Rows{Data: y}, 1, len(dst))
 }
 
-func call(op Op, a *args, dst, x, y []float32, cols int) {
-	isa.Call(kernels[isa.Active][op], unsafe.Pointer(a), unsafe.SliceData(dst), unsafe.SliceData(x), unsafe.SliceData(y), cols)
-}
-
-// run makes one call of a kernel or of its twin, on at least one row.
-func run(op Op, a *args, dst, x, y Rows, rows, cols int) {
-	if isa.Active == isa.Go {
-		for i := range rows {
-			portable(op, a, skip(a.stats, i), dst.from(i, 0).Data, x.from(i, 0).Data, y.from(i, 0).Data, cols)
-		}
-		return
+// Quick returns what one isa.Call needs to do the work of Apply on n values with an alpha of 0, or 0 if it cannot.
+// It is inlined, and so spares a short slice a third of its time.
+func Quick(op Op, n int) (kernel isa.Kernel, arguments unsafe.Pointer) {
+	if isa.Active == isa.Go || n > isa.Span {
+		return 0, nil
 	}
-	a.moreRows, a.dstStride, a.xStride, a.yStride = rows-1, dst.Stride, x.Stride, y.Stride
-	call(op, a, dst.Data, x.Data, y.Data, cols)
+	return kernels[isa.Active][op], unsafe.Pointer(&noAlpha)
 }
+
+var noAlpha = args{threshold: minNormal}
 
 // rowsPerCall returns how many of some rows one call may take without keeping the collector waiting.
 func rowsPerCall(rows, cols int) int {
@@ -65,22 +73,34 @@ func rowsPerCall(rows, cols int) int {
 	return min(rows, max(isa.Span/(cols+mem.Line), 1))
 }
 
-// mapRows runs a kernel that writes whole rows, in as many calls as it takes.
+// mapRows runs a kernel that writes whole rows, or its twin.
 func mapRows(op Op, a *args, dst, x, y Rows, rows, cols int) {
-	if cols <= isa.Span && rows > 0 && rowsPerCall(rows, cols) == rows {
-		run(op, a, dst, x, y, rows, cols)
-		return
+	switch {
+	case isa.Active == isa.Go:
+		for i := range rows {
+			mapGo(op, a, skip(a.stats, i), dst.from(i, 0)[:cols], x.from(i, 0), y.from(i, 0))
+		}
+	case rows > 0 && cols <= isa.Span && rowsPerCall(rows, cols) == rows:
+		a.setRows(rows, cols, dst.Stride, x.Stride, y.Stride)
+		call(op, a, first(dst.Data), first(x.Data), first(y.Data), cols)
+	default:
+		mapPieces(op, a, dst, x, y, rows, cols)
 	}
-	part := *a
+}
+
+// mapPieces cuts long work into several calls.
+func mapPieces(op Op, a *args, dst, x, y Rows, rows, cols int) {
+	piece := *a
 	for i, n := 0, 0; i < rows; i += n {
 		n = rowsPerCall(rows-i, cols)
+		piece.setRows(n, cols, dst.Stride, x.Stride, y.Stride)
 		for j := 0; j < cols; j += isa.Span {
-			part.z, part.stats = skip(a.z, j), skip(a.stats, i)
-			xPart := x.from(i, j)
+			piece.z, piece.stats = skip(a.z, j), skip(a.stats, i)
+			xPiece := x.from(i, j)
 			if op == Broadcast {
-				xPart = x.from(i, 0)
+				xPiece = x.from(i, 0)
 			}
-			run(op, &part, dst.from(i, j), xPart, y.from(i, j), n, min(isa.Span, cols-j))
+			call(op, &piece, first(dst.from(i, j)), first(xPiece), first(y.from(i, j)), min(isa.Span, cols-j))
 		}
 	}
 }

@@ -2,26 +2,26 @@
 // A kernel takes 1 + args.moreRows rows of LEFT values each.
 //
 // Needs: formula.h, and scalar_amd64.h or scalar_neon.h.
-// Defines: the registers below, FIRST_ROW, NEXT_ROW and the package's kernelTable.
+// Defines: the registers below, COUNT_ROWS, EACH_ROW, END_ROW and the package's kernelTable.
 
 #define DST    P0
 #define SRC    P1 // x
 #define OTHER  P2 // y
 #define THIRD  P3 // args.z
-#define ROWS   G7 // the rows that follow this one
+#define ROWS   G7 // the rows left
 #define COLS   G8
 #define STATS  G9 // this row's place in args.stats
 #define RESULT G10 // dst, in a reduction
 
-#define FIRST_ROW I_MOVE(args_moreRows(ARGS), ROWS); I_MOVE(LEFT, COLS)
-
-// NEXT_ROW moves each array from the end of its row to the start of the next, or returns.
-#define SKIP_GAP(stride, array) I_MOVE(stride(ARGS), SPARE); I_SUB(COLS, SPARE); I_INDEX4(array, SPARE, array)
-#define NEXT_ROW(dst, other) \
-	IF_NE(ROWS, $0, nextRow); RET \
+// EACH_ROW and END_ROW enclose the work on a row, which leaves each array just past that row.
+#define COUNT_ROWS I_MOVE(args_moreRows(ARGS), ROWS); I_ADD($1, ROWS); I_MOVE(LEFT, COLS)
+#define EACH_ROW(dstGap, dst, other) \
+	COUNT_ROWS; JMP row \
 nextRow: \
-	SKIP_GAP(args_dstStride, dst); SKIP_GAP(args_xStride, SRC); SKIP_GAP(args_yStride, other) \
-	I_ADD($4, STATS); I_SUB($1, ROWS); I_MOVE(COLS, LEFT); JMP row
+	I_ADD_MEMORY(dstGap(ARGS), dst); I_ADD_MEMORY(args_xGap(ARGS), SRC); I_ADD_MEMORY(args_yGap(ARGS), other) \
+	I_ADD($4, STATS); I_MOVE(COLS, LEFT) \
+row:
+#define END_ROW COUNT_DOWN(ROWS, nextRow); RET
 
 #include "constants.h"
 #include "exp.h"
@@ -50,6 +50,7 @@ OP(const_Mask, mask)
 OP(const_PRelu, prelu)
 OP(const_FillMissing, fillMissing)
 OP(const_Round, round)
+OP(const_DropSmall, dropSmall)
 OP(const_Broadcast, broadcast)
 OP(const_RowSum, rowSum)
 OP(const_RowMax, rowMax)
@@ -66,9 +67,12 @@ OP(const_opInverseDeviation, inverseDeviation)
 OP(const_opL1, l1)
 OP(const_opL2, l2)
 OP(const_opMaxAbs, maxAbs)
-OP(const_opCentre, centre)
 OP(const_opStandardize, standardize)
-OP(const_opExpOfNegative, expOfNegative)
+OP(const_opLogOfSum, logOfSum)
+OP(const_opSpreadMax, spreadMax)
+OP(const_opSpreadSum, spreadSum)
+OP(const_opExpBelow, expBelow)
+OP(const_opShare, share)
 OP(const_opResidual, residual)
 OP(const_opDropout, dropout)
 OP(const_opCopyAhead, copyAhead)

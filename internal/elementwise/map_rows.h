@@ -2,8 +2,7 @@
 //
 // Needs: kernels.h and FORMULA, which it undefines.
 
-	FIRST_ROW
-row:
+	EACH_ROW(args_dstGap, DST, OTHER)
 	I_MOVE(args_z(ARGS), THIRD)
 #include "../isa/map.h"
-	NEXT_ROW(DST, OTHER)
+	END_ROW

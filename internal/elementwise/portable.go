@@ -1,47 +1,47 @@
 package elementwise
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// portable is the twin of every kernel, for one row whose statistics start at stats.
-func portable(op Op, a *args, stats, dst, x, y []float32, cols int) {
+// mapGo is the portable twin of the element-wise kernels, for one row whose statistic is stats[0].
+func mapGo(op Op, a *args, stats, dst, x, y []float32) {
 	switch {
 	case op == Copy || op == opCopyAhead || op == Identity.Forward():
-		copy(dst[:cols], x)
-	case op == Fill || op == Broadcast:
-		value := a.alpha
-		if op == Broadcast {
-			value = x[0]
-		}
-		for j := range dst[:cols] {
-			dst[j] = value
-		}
-	case op == RowSum || op == RowMax || op >= opGreatest && op <= opMaxAbs:
-		if dst[0] = reduceGo(op, stats, x[:cols], y); a.partial == 0 {
-			dst[0] = finish(op, a, dst[0])
-		}
+		copy(dst, x)
+	case op == Fill:
+		fill(dst, a.alpha)
+	case op == Broadcast:
+		fill(dst, x[0])
 	case op == opSGD || op == opAdam:
-		a.update.applyGo(op, dst, x[:cols], y, a.z)
-	case op >= firstActivation && reductions[op] == nil:
-		activateGo(op, dst, x[:cols], y, float64(a.alpha))
+		a.update.applyGo(op, dst, x[:len(dst)], y, a.z)
+	case op >= firstActivation:
+		activateGo(op, a, dst, x[:len(dst)], y)
 	default:
-		mapGo(op, a, stats, dst, x[:cols], y)
+		arithmeticGo(op, a, stats, dst, x[:len(dst)], y)
 	}
 }
 
-func activateGo(op Op, dst, x, y []float32, alpha float64) {
-	a := Activation(op-firstActivation) / 2
-	if value := Activations[a].value; op == a.Forward() {
-		for j, v := range x {
-			dst[j] = flush(value(float64(v), alpha))
-		}
-		return
+func fill(dst []float32, value float32) {
+	for j := range dst {
+		dst[j] = value
 	}
+}
+
+func activateGo(op Op, a *args, dst, x, y []float32) {
+	activation := Activation(op-firstActivation) / 2
+	entry, alpha := &Activations[activation], float64(a.alpha)
 	for j, v := range x {
-		dst[j] = y[j] * float32(Activations[a].slope(float64(v), alpha))
+		if op == activation.Forward() {
+			dst[j] = flush(entry.value(float64(v), alpha))
+		} else {
+			dst[j] = dropBelow(a.threshold, y[j]*float32(entry.slope(float64(v), alpha)))
+		}
 	}
 }
 
-func mapGo(op Op, a *args, stats, dst, x, y []float32) {
+func arithmeticGo(op Op, a *args, stats, dst, x, y []float32) {
 	for j, v := range x {
 		switch op {
 		case ScaleShift:
@@ -74,26 +74,10 @@ func mapGo(op Op, a *args, stats, dst, x, y []float32) {
 			}
 		case Round:
 			v = float32(math.RoundToEven(float64(v)))
-		case LayerNorm:
-			v = float32((v-stats[0])*stats[blockRows]*y[j]) + a.z[j]
-		case opStandardize:
-			v = (v - stats[0]) * stats[blockRows]
-		case L1Norm, L2Norm, MaxNorm:
-			v = flush(float64(v / stats[0]))
-		case opCentre:
-			v -= stats[0]
-		case opExpOfNegative:
-			v = flush(exp(float64(v)))
-		case softmax:
-			v = flush(float64(flush(exp(float64(v-stats[0]))) / stats[blockRows]))
-		case logSoftmax:
-			v = v - stats[0] - stats[blockRows]
-		case softmaxGrad:
-			v *= y[j] - stats[0]
-		case logSoftmaxGrad:
-			v = float32(float64(y[j]) - exp(min(float64(v), 0))*float64(stats[0]))
+		case DropSmall:
+			v = dropBelow(a.threshold, v)
 		case opResidual:
-			v = (v - y[j]) * stats[0]
+			v = dropBelow(a.threshold, (v-y[j])*stats[0])
 		case opDropout:
 			if dropoutHash(y[j], stats[0]) < a.threshold {
 				v *= 0
@@ -114,43 +98,72 @@ func compare(op Op, x, y float32) float32 {
 	return 0
 }
 
-func reduceGo(op Op, stats, x, y []float32) float32 {
-	if op == opMean || op == opInverseDeviation {
-		return momentGo(op, stats, x)
-	}
-	total, top := 0.0, float32(math.Inf(-1))
-	for j, v := range x {
-		switch op {
-		case RowMax, opGreatest:
-			top = max(top, v)
-		case opMaxAbs:
-			top = max(top, v, -v)
-		case RowSum:
-			total += float64(v)
-		case opSumY:
-			total += float64(y[j])
-		case opSumProducts:
-			total += float64(v) * float64(y[j])
-		case opSumExp:
-			total += float64(flush(exp(float64(v - stats[0]))))
-		case opL1:
-			total += math.Abs(float64(v))
-		case opL2:
-			total += float64(v) * float64(v)
+// rowGo is the portable twin of the row-wise operations, with all their passes.
+func rowGo(op Op, a *args, dst, x, y []float32) {
+	switch op {
+	case RowSum:
+		dst[0] = sumGo(x, func(_ int, v float64) float64 { return v })
+	case RowMax:
+		dst[0] = slices.Max(x)
+	case softmax:
+		top := slices.Max(x)
+		sum := sumGo(x, func(j int, _ float64) float64 { dst[j] = flush(exp(float64(x[j] - top))); return float64(dst[j]) })
+		setGo(dst, x, func(j int, _ float32) float32 { return flush(float64(dst[j] / sum)) })
+	case logSoftmax:
+		top := slices.Max(x)
+		sum := sumGo(x, func(j int, _ float64) float64 { return float64(flush(exp(float64(x[j] - top)))) })
+		logSum := float32(math.Log(float64(sum)))
+		setGo(dst, x, func(_ int, v float32) float32 { return v - top - logSum })
+	case softmaxGrad:
+		sum := sumGo(x, func(j int, v float64) float64 { return v * float64(y[j]) })
+		setGo(dst, x, func(j int, v float32) float32 { return dropBelow(a.threshold, v*(y[j]-sum)) })
+	case logSoftmaxGrad:
+		sum := float64(sumGo(x, func(j int, _ float64) float64 { return float64(y[j]) }))
+		setGo(dst, x, func(j int, v float32) float32 {
+			return dropBelow(a.threshold, float32(float64(y[j])-exp(min(float64(v), 0))*sum))
+		})
+	case LayerNorm, opStandardize:
+		middle := mean(x)
+		factor := finish(opInverseDeviation, a, momentGo(x, middle, true))
+		if setGo(dst, x, func(_ int, v float32) float32 { return (v - middle) * factor }); op == LayerNorm {
+			setGo(dst, x, func(j int, _ float32) float32 { return float32(dst[j]*y[j]) + a.z[j] })
 		}
+	case L1Norm, L2Norm, MaxNorm:
+		norm := finish(reductions[op][0], a, magnitudeGo(op, x))
+		setGo(dst, x, func(_ int, v float32) float32 { return flush(float64(v / norm)) })
 	}
-	if op.takesMax() {
-		return top
-	}
-	return float32(total)
 }
 
-// momentGo adds up a layer norm's terms in four partial sums, of which the first takes the tail.
-func momentGo(op Op, stats, x []float32) float32 {
+func sumGo(x []float32, term func(j int, v float64) float64) float32 {
+	var sum float64
+	for j, v := range x {
+		sum += term(j, float64(v))
+	}
+	return float32(sum)
+}
+
+func setGo(dst, x []float32, value func(j int, v float32) float32) {
+	for j, v := range x {
+		dst[j] = value(j, v)
+	}
+}
+
+func magnitudeGo(op Op, x []float32) float32 {
+	switch op {
+	case L1Norm:
+		return sumGo(x, func(_ int, v float64) float64 { return math.Abs(v) })
+	case L2Norm:
+		return sumGo(x, func(_ int, v float64) float64 { return v * v })
+	}
+	return max(slices.Max(x), -slices.Min(x))
+}
+
+// momentGo adds up x - middle, or its square, in four partial sums, of which the first takes the tail.
+func momentGo(x []float32, middle float32, square bool) float32 {
 	var sums [4]float32
 	for j, v := range x {
-		if op == opInverseDeviation {
-			v = float32((v - stats[0]) * (v - stats[0]))
+		if v -= middle; square {
+			v = float32(v * v)
 		}
 		if j >= len(x)&^3 {
 			j = 0

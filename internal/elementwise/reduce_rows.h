@@ -1,14 +1,14 @@
 // The body of a kernel that reduces each row to one value of dst. TERM reads x from SRC and y from P0.
 //
-// Needs: kernels.h, and what reduce.h needs except TERMS. It undefines those and these two hooks:
+// Needs: kernels.h, and START, TERM and COMBINE as reduce.h describes them.
+// It undefines those and these two hooks:
 //
 //	START_ROW  if defined, comes before each row
 //	FINISH     if defined, turns the first lane of Q0 into the result, unless args.partial is set
 
-	FIRST_ROW
 	I_MOVE(DST, RESULT)
 	I_MOVE(OTHER, P0)
-row:
+	EACH_ROW(args_resultStep, RESULT, P0)
 #ifdef START_ROW
 	START_ROW
 #undef START_ROW
@@ -23,5 +23,4 @@ store:
 #undef FINISH
 #endif
 	V_STORE_FIRST(RESULT)
-	I_INDEX4(RESULT, COLS, RESULT)
-	NEXT_ROW(RESULT, P0)
+	END_ROW

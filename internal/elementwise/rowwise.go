@@ -2,8 +2,10 @@ package elementwise
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/mem"
 )
 
 const (
@@ -29,67 +31,104 @@ var reductions = [opCount][]Op{
 	MaxNorm:        {opMaxAbs},
 }
 
-func runRowWise(op Op, given *args, dst, x, y Rows, rows, cols int) {
-	if op == softmax && cols <= shortRow && rows > 4 {
+// ApplyRows is Apply for a row-wise activation, on rows that lie end to end.
+func ApplyRows(op Op, dst, x, y []float32, rows, cols int) {
+	if kernel, _ := Quick(op, cols); kernel != 0 && rows == 1 {
+		var steps [4]isa.Step
+		list := appendSteps(steps[:0], op, &noAlpha, isa.Operand{Base: isa.Output}, isa.Operand{Base: isa.Input}, isa.Operand{Base: isa.Scratch}, cols)
+		isa.Run(list, first(dst), first(x), first(y))
+		return
+	}
+	(&Call{Op: op, Cols: cols}).runRowWise(Rows{dst, cols}, Rows{x, cols}, Rows{y, cols}, rows, minNormal)
+}
+
+func (c *Call) runRowWise(dst, x, y Rows, rows int, threshold float32) {
+	op, cols := c.kernel(), c.Cols
+	if op == softmax && cols <= shortRow && rows > 4 && isa.Active != isa.Go {
 		softmaxShortRows(dst, x, rows, cols)
 		return
 	}
 	var stats [2 * blockRows]float32
-	a := *given
-	a.stats = stats[:]
-	for i, n := 0, 0; i < rows; i += n {
-		n = rowsPerCall(min(rows-i, blockRows), cols)
-		x, y := x.from(i, 0), y.from(i, 0)
-		for k, reduction := range reductions[op] {
-			reduce(reduction, &a, Rows{stats[k*blockRows:], 1}, x, y, n, cols)
-		}
-		if sums := stats[blockRows:][:n]; op == logSoftmax {
-			Apply(Log.Forward(), sums, sums, nil, 0)
-		}
-		mapRows(op, &a, dst.from(i, 0), x, y, n, cols)
+	a := args{resultStep: 4, z: c.B, stats: stats[:], width: float64(cols), alpha: c.Alpha, threshold: threshold}
+	if op == RowSum || op == RowMax {
+		a.resultStep = 4 * dst.Stride
 	}
-}
-
-// softmaxShortRows gives the bits of the usual passes, but takes exp once, on rows laid end to end.
-func softmaxShortRows(dst, x Rows, rows, cols int) {
-	var buffer [512]float32
-	var stats [128]float32
-	a := args{stats: stats[:]}
-	packed, perRow := Rows{buffer[:], cols}, Rows{stats[:], 1}
-	for i, n := 0, min(len(buffer)/cols, len(stats)); i < rows; i += n {
-		n = min(n, rows-i)
-		run(opGreatest, &a, perRow, x.from(i, 0), Rows{}, n, cols)
-		run(opCentre, &a, packed, x.from(i, 0), Rows{}, n, cols)
-		run(opExpOfNegative, &a, packed, packed, Rows{}, 1, n*cols)
-		run(RowSum, &a, perRow, packed, Rows{}, n, cols)
-		run(L1Norm, &a, dst.from(i, 0), packed, Rows{}, n, cols) // its kernel divides by the statistic
-	}
-}
-
-// reduce runs a kernel that writes one value a row. It takes a long row a span at a time,
-// and joins the spans in float64.
-func reduce(op Op, a *args, dst, x, y Rows, rows, cols int) {
 	for i, n := 0, 0; i < rows; i += n {
-		n = rowsPerCall(rows-i, cols)
-		if cols <= isa.Span {
-			run(op, a, dst.from(i, 0), x.from(i, 0), y.from(i, 0), n, cols)
+		out, x0, y0 := dst.from(i, 0), x.from(i, 0), y.from(i, 0)
+		if n = 1; isa.Active == isa.Go {
+			rowGo(op, &a, out, x0[:cols], y0)
 			continue
 		}
-		part, total := *a, 0.0
-		if op != RowMax { // whose finish is the same for a part as for a row
-			part.partial = 1
+		n = rowsPerCall(min(rows-i, blockRows), cols)
+		a.setRows(n, cols, dst.Stride, x.Stride, y.Stride)
+		if op == RowSum || op == RowMax {
+			reduce(op, &a, &out[0], x0, y0, cols)
+			continue
 		}
-		for j := 0; j < cols; j += isa.Span {
-			var result [1]float32
-			run(op, &part, Rows{Data: result[:]}, x.from(i, j), y.from(i, j), 1, min(isa.Span, cols-j))
-			if j > 0 && op.takesMax() {
-				total = max(total, float64(result[0]))
-			} else {
-				total += float64(result[0])
-			}
+		for k, reduction := range reductions[op] {
+			reduce(reduction, &a, &stats[k*blockRows], x0, y0, cols)
 		}
-		dst.Data[i*dst.Stride] = finish(op, a, float32(total))
+		if op == logSoftmax {
+			call(opLogOfSum, &noAlpha, &stats[blockRows], &stats[blockRows], nil, n)
+		}
+		if cols <= isa.Span {
+			call(op, &a, first(out), first(x0), first(y0), cols)
+		} else {
+			mapPieces(op, &a, Rows{Data: out}, Rows{Data: x0}, Rows{Data: y0}, 1, cols)
+		}
 	}
+}
+
+// softmaxShortRows gives the bits of the usual passes. It lays the rows end to end, and spreads each
+// row's max and then its sum along the row, so that exp and the division fill whole vectors.
+func softmaxShortRows(dst, x Rows, rows, cols int) {
+	const room = isa.SpillBytes / 4 / 2 // for each of two buffers
+	values, spread := isa.Operand{Base: isa.Spill}, isa.Operand{Base: isa.Spill}.Plus(room)
+	var flat, in, byRow, out args
+	var steps [5]isa.Step
+	table := kernels[isa.Active]
+	steps[0] = isa.Step{Kernel: table[Copy], Args: unsafe.Pointer(&in), Dst: values, X: isa.Operand{Base: isa.Input}}
+	steps[1] = isa.Step{Kernel: table[opSpreadMax], Args: unsafe.Pointer(&byRow), N: cols, Dst: spread, X: values}
+	steps[2] = isa.Step{Kernel: table[opExpBelow], Args: unsafe.Pointer(&flat), Dst: values, X: values, Y: spread}
+	steps[3] = isa.Step{Kernel: table[opSpreadSum], Args: unsafe.Pointer(&byRow), N: cols, Dst: spread, X: values}
+	steps[4] = isa.Step{Kernel: table[opShare], Args: unsafe.Pointer(&out), Dst: isa.Operand{Base: isa.Output}, X: values, Y: spread}
+	for i, n := 0, (room-mem.Line)/cols; i < rows; i += n {
+		n = min(n, rows-i)
+		byRow.moreRows, steps[2].N = n-1, n*cols
+		steps[0].N, steps[4].N = in.join(n, cols, cols, x.Stride, cols), out.join(n, cols, dst.Stride, cols, cols)
+		isa.Run(steps[:], &dst.Data[i*dst.Stride], &x.Data[i*x.Stride], nil)
+	}
+}
+
+// join is setRows, except that it makes one long row of rows that have no gaps. It returns the length of a row.
+func (a *args) join(rows, cols, dstStride, xStride, yStride int) int {
+	if dstStride == cols && xStride == cols && yStride == cols {
+		return rows * cols
+	}
+	a.setRows(rows, cols, dstStride, xStride, yStride)
+	return cols
+}
+
+// reduce runs a kernel that writes one value a row. A long row comes alone, and goes a span
+// at a time, with the spans joined in float64.
+func reduce(op Op, a *args, dst *float32, x, y []float32, cols int) {
+	if cols <= isa.Span {
+		call(op, a, dst, first(x), first(y), cols)
+		return
+	}
+	piece, total := *a, 0.0
+	if op != RowMax { // whose finish is the same for a span as for a row
+		piece.partial = 1
+	}
+	for j := 0; j < cols; j += isa.Span {
+		call(op, &piece, dst, &x[j], first(skip(y, j)), min(isa.Span, cols-j))
+		if j > 0 && (op == RowMax || op == opGreatest || op == opMaxAbs) {
+			total = max(total, float64(*dst))
+		} else {
+			total += float64(*dst)
+		}
+	}
+	*dst = finish(op, a, float32(total))
 }
 
 // finish turns a row's sum into its statistic.
@@ -109,5 +148,3 @@ func finish(op Op, a *args, sum float32) float32 {
 	}
 	return sum
 }
-
-func (op Op) takesMax() bool { return op == RowMax || op == opGreatest || op == opMaxAbs }

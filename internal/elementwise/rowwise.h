@@ -21,23 +21,17 @@
 #define PAD_WITH_MINUS_INFINITY FIND_MISSING; MINUS_INFINITY(PADDING); V_AND(MISSING, PADDING, PADDING)
 
 KERNEL(rowSum)
-#define START V_ZERO
 #define TERM(off, sum) READ(off, SRC, Q8); V_ADD(Q8, sum, sum)
-#define COMBINE V_ADD
-#include "reduce_rows.h"
+#include "sum_rows.h"
 
 KERNEL(sumY)
-#define START V_ZERO
 #define TERM(off, sum) READ(off, P0, Q8); V_ADD(Q8, sum, sum)
-#define COMBINE V_ADD
-#include "reduce_rows.h"
+#include "sum_rows.h"
 
 // Σ x·y
 KERNEL(sumProducts)
-#define START V_ZERO
 #define TERM(off, sum) READ(off, P0, Q8); READ(off, SRC, Q9); V_FMA(Q8, Q9, sum)
-#define COMBINE V_ADD
-#include "reduce_rows.h"
+#include "sum_rows.h"
 
 // max x. On x86 it may lose a NaN, which softmax then finds in its sum.
 KERNEL(greatest)
@@ -62,11 +56,9 @@ KERNEL(rowMax)
 // Σ exp(x - max)
 KERNEL(sumExp)
 	FIND_STATS; EXP_CONSTANTS; PAD_WITH_MINUS_INFINITY
-#define START V_ZERO
 #define TERM(off, sum) READ(off, SRC, Q8); CENTRED(T); EXP_OF_T; V_ADD(Q8, sum, sum)
-#define COMBINE V_ADD
 #define PAD(x) V_OR(PADDING, x, x)
-#include "reduce_rows.h"
+#include "sum_rows.h"
 
 // exp(x - max) / sum
 KERNEL(softmax)
@@ -76,8 +68,17 @@ KERNEL(softmax)
 
 // output·(gradient - Σ output·gradient)
 KERNEL(softmaxGrad)
-	FIND_STATS
-#define FORMULA Load(OTHER, X); CENTRED(T); Load(SRC, X); Mul(T, X, X); Store(X, DST)
+	FIND_STATS; BASIC_CONSTANTS
+#define FORMULA Load(OTHER, X); CENTRED(T); Load(SRC, X); Mul(T, X, X); DROP_SMALL; Store(X, DST)
+#include "map_rows.h"
+
+// The kernel log for x ≥ 1, which needs none of its special cases. Adding x - x brings a NaN back.
+KERNEL(logOfSum)
+	REDUCTION_CONSTANTS
+#define FORMULA \
+	Load(SRC, U); MANTISSA; Sub(ONE, X, X); LOG1P_ARGUMENT; Mul(X, X, T); LOG1P_SERIES \
+	Load(SRC, W); IntSub(ONE, W, U); Shr(23, U, U); ToFloat(U, U); Fma(LN2_LOW, U, X); Fma(LN2_HIGH, U, X) \
+	Sub(W, W, W); Add(W, X, X); Store(X, DST)
 #include "map_rows.h"
 
 // x - max - log sum
@@ -89,38 +90,62 @@ KERNEL(logSoftmax)
 // gradient - exp(output)·Σ gradient
 KERNEL(logSoftmaxGrad)
 	FIND_STATS; EXP_CONSTANTS
-#define FORMULA Load(SRC, X); AtMost(ZERO, X, T); EXP_OF_T; FirstStat(T); Load(OTHER, U); Fms(T, X, U); Store(U, DST)
+#define FORMULA Load(SRC, X); Ceiling(ZERO, X, T); EXP_OF_T; FirstStat(T); Load(OTHER, U); Fms(T, X, U); Move(U, X); DROP_SMALL; Store(X, DST)
 #include "map_rows.h"
 
-KERNEL(centre)
-	FIND_STATS
-#define FORMULA Load(SRC, X); CENTRED(T); Store(T, DST)
-#include "map_rows.h"
+// SPREAD reduces each row in the order of reduce.h, and fills the same row of dst with the result. The rows
+// lie end to end in buffers with 16 values to spare, so it needs no tails: it reads whole groups and puts
+// PADDING in the lanes past the row, and it writes whole vectors, whose excess the next row covers.
+#define SET_TO_PADDING(op, off, sum) V_MOVE(PADDING, sum)
+#define TAKE_WHOLE(op, off, sum)     V_LOAD(off, SPARE, Q8); op(Q8, sum, sum)
+#define TAKE_LAST(op, off, sum)      V_LOAD(off, SPARE, Q8); V_LOAD(off, G11, Q9); V_WHERE_NAN(Q9, PADDING, Q8, Q9); op(Q8, sum, sum)
+#define SPREAD(op) \
+	COUNT_ROWS; I_SUB($1, LEFT); I_MOVE(LEFT, RESULT); I_AND($-16, LEFT); I_AND($15, RESULT); I_SHL(2, RESULT) \
+	I_ADDRESS(·tailMask+60, G11); I_SUB(RESULT, G11) \
+row: \
+	GROUP0(SET_TO_PADDING, op); I_MOVE(SRC, SPARE); IF_EQ(LEFT, $0, last); I_INDEX4(SRC, LEFT, RESULT) \
+whole: \
+	GROUP0(TAKE_WHOLE, op); I_ADD($64, SPARE); IF_LT(SPARE, RESULT, whole) \
+last: \
+	GROUP0(TAKE_LAST, op); FOLD_GROUP0(op); V_SPLAT_FIRST(Q0) \
+	I_MOVE(DST, SPARE); I_INDEX4(DST, COLS, DST); I_INDEX4(SRC, COLS, SRC) \
+fill: \
+	V_STORE(Q0, 0, SPARE); I_ADD($VECTOR, SPARE); IF_LT(SPARE, DST, fill) \
+	COUNT_DOWN(ROWS, row); RET
 
-KERNEL(expOfNegative)
+KERNEL(spreadMax)
+	FIND_CONSTANTS; MINUS_INFINITY(PADDING); SPREAD(V_MAX)
+
+KERNEL(spreadSum)
+	V_ZERO(PADDING); SPREAD(V_ADD)
+
+// exp(x - y), for x ≤ y
+KERNEL(expBelow)
 	EXP_CONSTANTS
-#define FORMULA Load(SRC, T); EXP_OF_T; Store(X, DST)
+#define FORMULA OPERANDS; Sub(T, X, T); EXP_OF_T; Store(X, DST)
+#include "map_rows.h"
+
+// x/y, for x ≥ 0
+KERNEL(share)
+	BASIC_CONSTANTS
+#define FORMULA OPERANDS; Div(T, X, X); ClearLT(X, TINY, X, U); Store(X, DST)
 #include "map_rows.h"
 
 KERNEL(mean)
 #define LONG_SUMS
-#define START V_ZERO
 #define TERM(off, sum) READ(off, SRC, Q8); V_ADD(Q8, sum, sum)
-#define COMBINE V_ADD
 #define FINISH MEAN
-#include "reduce_rows.h"
+#include "sum_rows.h"
 
 // 1/√(Σ (x - mean)²/width + alpha). Q12 is the mean, which also pads the tail.
 KERNEL(inverseDeviation)
 	FIND_STATS; FIND_CONSTANTS; FIND_MISSING
 #define START_ROW V_SPLAT(0, STATS, Q12); V_AND(MISSING, Q12, PADDING)
 #define LONG_SUMS
-#define START V_ZERO
 #define TERM(off, sum) READ(off, SRC, Q8); V_SUB(Q12, Q8, Q8); V_FMA(Q8, Q8, sum)
-#define COMBINE V_ADD
 #define PAD(x) V_OR(PADDING, x, x)
 #define FINISH INVERSE_DEVIATION
-#include "reduce_rows.h"
+#include "sum_rows.h"
 
 #define STANDARDIZED Load(SRC, X); CENTRED(T); SecondStat(X); Mul(T, X, X)
 
@@ -141,19 +166,15 @@ KERNEL(layerNorm)
 
 KERNEL(l1)
 	BASIC_CONSTANTS
-#define START V_ZERO
 #define TERM(off, sum) READ(off, SRC, Q8); And(ABS, X, X); V_ADD(Q8, sum, sum)
-#define COMBINE V_ADD
 #define FINISH DIVISOR
-#include "reduce_rows.h"
+#include "sum_rows.h"
 
 KERNEL(l2)
 	BASIC_CONSTANTS
-#define START V_ZERO
 #define TERM(off, sum) READ(off, SRC, Q8); V_FMA(Q8, Q8, sum)
-#define COMBINE V_ADD
 #define FINISH SQUARE_ROOT; DIVISOR
-#include "reduce_rows.h"
+#include "sum_rows.h"
 
 // Magnitudes have the order of their bits as integers, in which a NaN comes out greatest.
 KERNEL(maxAbs)

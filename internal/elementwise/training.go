@@ -11,13 +11,17 @@ const (
 	// denormals that no decay lands among them, and far below what could move a weight.
 	Negligible = 0x1p-100
 
+	// A gradient below leastGradient becomes 0. It would move no weight, and products with it, or
+	// its square in Adam, could be denormal, which is many times slower on some CPUs.
+	leastGradient = 0x1p-50
+
 	// The multipliers of Chris Wellons's public-domain lowbias32 hash.
 	mix1, mix2 = 0x7feb352d, 0x846ca68b
 )
 
 // Residual sets dst to (predictions - targets) times a weight for each row of cols values.
 func Residual(dst, predictions, targets, weights []float32, cols int) {
-	mapRows(opResidual, &args{stats: weights}, Rows{dst, cols}, Rows{predictions, cols}, Rows{targets, cols}, len(predictions)/cols, cols)
+	mapRows(opResidual, &args{stats: weights, threshold: leastGradient}, Rows{dst, cols}, Rows{predictions, cols}, Rows{targets, cols}, len(predictions)/cols, cols)
 }
 
 // Dropout drops a share of the values in src, and scales up the rest. The bits of a key for each
@@ -48,7 +52,7 @@ func (u *Update) SGD(weights, grad, velocity []float32) {
 // Adam sets first = Beta1·first + Rest1·grad and second = Beta2·second + Rest2·grad²,
 // and then weights = Keep·weights - Rate·first/(√second + Epsilon).
 func (u *Update) Adam(weights, grad, first, second []float32) {
-	mapRows(opAdam, &args{update: u, z: second}, Rows{Data: weights}, Rows{Data: grad}, Rows{Data: first}, 1, len(grad))
+	mapRows(opAdam, &args{update: u, z: second, threshold: leastGradient}, Rows{Data: weights}, Rows{Data: grad}, Rows{Data: first}, 1, len(grad))
 }
 
 func (u *Update) applyGo(op Op, weights, grad, first, second []float32) {
@@ -56,19 +60,20 @@ func (u *Update) applyGo(op Op, weights, grad, first, second []float32) {
 	beta1, rest1, beta2, rest2 := u.Beta1[0], u.Rest1[0], u.Beta2[0], u.Rest2[0]
 	for j, g := range grad {
 		if op == opSGD {
-			first[j] = dropNegligible(g + float32(beta1*first[j]))
+			first[j] = dropBelow(Negligible, g+float32(beta1*first[j]))
 			weights[j] -= float32(rate * first[j])
 			continue
 		}
-		first[j] = dropNegligible(float32(beta1*first[j]) + float32(rest1*g))
-		second[j] = dropNegligible(float32(beta2*second[j]) + float32(rest2*g*g))
+		g = dropBelow(leastGradient, g)
+		first[j] = dropBelow(Negligible, float32(beta1*first[j])+float32(rest1*g))
+		second[j] = dropBelow(Negligible, float32(beta2*second[j])+float32(rest2*g*g))
 		change := first[j] / (float32(math.Sqrt(float64(second[j]))) + epsilon)
-		weights[j] = dropNegligible(float32(keep*weights[j]) - float32(rate*change))
+		weights[j] = dropBelow(Negligible, float32(keep*weights[j])-float32(rate*change))
 	}
 }
 
-func dropNegligible(x float32) float32 {
-	if math.Float32frombits(math.Float32bits(x)&^(1<<31)) < Negligible {
+func dropBelow(threshold, x float32) float32 {
+	if math.Float32frombits(math.Float32bits(x)&^(1<<31)) < threshold {
 		return 0
 	}
 	return x
@@ -90,8 +95,11 @@ func LayerNormBackward(grad, x []float32, epsilon float32) {
 	}
 }
 
-func mean(row []float32) float32 {
-	var result [1]float32
-	reduce(opMean, &args{width: float64(len(row))}, Rows{Data: result[:]}, Rows{Data: row}, Rows{}, 1, len(row))
-	return result[0]
+func mean(row []float32) (result float32) {
+	a := args{width: float64(len(row))}
+	if isa.Active == isa.Go {
+		return finish(opMean, &a, momentGo(row, 0, false))
+	}
+	reduce(opMean, &a, &result, row, nil, len(row))
+	return result
 }

@@ -5,8 +5,8 @@
 
 // (x - y) times the row's weight
 KERNEL(residual)
-	FIND_STATS
-#define FORMULA OPERANDS; Sub(T, X, X); FirstStat(T); Mul(T, X, X); Store(X, DST)
+	FIND_STATS; BASIC_CONSTANTS
+#define FORMULA OPERANDS; Sub(T, X, X); FirstStat(T); Mul(T, X, X); DROP_SMALL; Store(X, DST)
 #include "map_rows.h"
 
 #define MIX1(s) CONSTANT(s, constantTable_mix1, G12, C0)
@@ -51,7 +51,7 @@ KERNEL(sgd)
 KERNEL(adam)
 	SGD_CONSTANTS; Hold(REST1); Hold(BETA2); Hold(REST2); Hold(KEEP); Hold(EPSILON)
 #define FORMULA \
-	Load(SRC, X); Mul(REST2, X, W); Load(THIRD, U); Mul(BETA2, U, U); Fma(W, X, U) \
+	Load(SRC, X); DROP_SMALL; Mul(REST2, X, W); Load(THIRD, U); Mul(BETA2, U, U); Fma(W, X, U) \
 	ClearLT(U, NEGLIGIBLE, U, W); Store(U, THIRD); Sqrt(U, U) \
 	Load(OTHER, T); Mul(BETA1, T, T); Fma(REST1, X, T); DROP_NEGLIGIBLE(T, W); Store(T, OTHER) \
 	Add(EPSILON, U, U); Div(U, T, T) \

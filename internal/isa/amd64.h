@@ -26,6 +26,7 @@
 #define I_STORE32(g, off, base) MOVL g, (off)(base)
 #define I_ADDRESS(symbol, d)   LEAQ symbol(SB), d
 #define I_ADD(a, d)            ADDQ a, d
+#define I_ADD_MEMORY(from, d)  ADDQ from, d
 #define I_SUB(a, d)            SUBQ a, d
 #define I_AND(a, d)            ANDQ a, d
 #define I_OR(a, d)             ORQ a, d
@@ -48,6 +49,7 @@
 #define V_LOAD(off, base, d)   VMOVUPS (off)(base), d
 #define V_STORE(x, off, base)  VMOVUPS x, (off)(base)
 #define V_SPLAT(off, base, d)  VBROADCASTSS (off)(base), d
+#define V_SPLAT_FIRST(d)       VBROADCASTSS X0, d // lane 0 of Q0
 #define V_STORE_FIRST(base)    VMOVSS X0, (base) // lane 0 of Q0
 #define V_MOVE(c, d)           VMOVUPS c, d
 #define V_ZERO(d)              VXORPS d, d, d

@@ -125,6 +125,7 @@
 #define I_STORE32(g, off, base) MOVW g, (off)(base)
 #define I_ADDRESS(symbol, d)   MOVD $symbol(SB), d
 #define I_ADD(a, d)            ADD a, d
+#define I_ADD_MEMORY(from, d)  MOVD from, R16; ADD R16, d
 #define I_SUB(a, d)            SUB a, d
 #define I_AND(a, d)            AND a, d
 #define I_OR(a, d)             ORR a, d
@@ -147,6 +148,7 @@
 #define V_LOAD(off, base, d)   FMOVQ (off)(base), F(d)
 #define V_STORE(x, off, base)  FMOVQ F(x), (off)(base)
 #define V_SPLAT(off, base, d)  ADD $(off), base, R16; VLD1R (R16), [V(d).S4]
+#define V_SPLAT_FIRST(d)       DUP_LANE(0, Q0, d)
 #define V_STORE_FIRST(base)    FMOVS F0, (base)
 #define V_MOVE(c, d)           ORR_16B(c, c, d)
 #define V_ZERO(d)              MOVI_ZERO(d)
