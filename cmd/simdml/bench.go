@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/simdml/simdml/mat"
+	"github.com/simdml/simdml/net"
 )
 
 var batchSizes = []int{1, 8, 64, 1024}
@@ -27,11 +28,7 @@ func benchCommand(flags *flag.FlagSet) action {
 			return err
 		}
 		printDevice(c.out)
-		// Calls go round many rows, so that the CPU cannot learn one row's branches.
-		x := mat.New(slices.Max(batchSizes), m.inputs)
-		for i := range x.Data {
-			x.Data[i] = float32(rand.NormFloat64())
-		}
+		x := randomRows(m)
 		if err := m.predict(mat.New(x.Rows, m.outputs), make([]int32, x.Rows), x); err != nil {
 			return err
 		}
@@ -48,6 +45,28 @@ func benchCommand(flags *flag.FlagSet) action {
 		fmt.Fprintf(c.out, "\np50 and p99 are for one call on one core, less %s for reading the clock.\n", short(clock))
 		return nil
 	}
+}
+
+// randomRows returns many rows, so that the CPU cannot learn one row's branches.
+// A port that refuses random numbers, such as an embedding's index, gets zeros.
+func randomRows(m *model) mat.Matrix {
+	x, ports := mat.New(slices.Max(batchSizes), m.inputs), []net.Port{{Width: m.inputs}}
+	if m.network != nil {
+		ports = m.network.InputPorts()
+	}
+	for _, port := range ports {
+		for i := range x.Rows {
+			part := x.Row(i)[port.Start:][:port.Width]
+			for j := range part {
+				part[j] = float32(rand.NormFloat64())
+			}
+			if i == 0 && m.predictRow(make([]float32, m.outputs), x.Row(0)) != nil {
+				clear(part)
+				break
+			}
+		}
+	}
+	return x
 }
 
 // caller returns a function that makes the call a program would, on the next rows of x.

@@ -3,10 +3,12 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/simdml/simdml/cluster"
@@ -24,7 +26,10 @@ type clustering struct {
 
 func clusterCommand(flags *flag.FlagSet) action {
 	k := &clustering{data: dataFlags(flags), workers: workersFlag(flags)}
+	k.data.Encode, k.data.NumbersOnly = true, true
 	passOverFlag(flags, k.data)
+	listFlag(flags, &k.data.Numeric, "numeric", "use these `columns` even if they look like identifiers")
+	flags.BoolVar(&k.config.Cosine, "cosine", false, "cluster rows by their direction, as suits embeddings")
 	flags.Func("k", "the `number` of clusters, or a range such as 2..12 to compare", k.setRange)
 	flags.StringVar(&k.output, "o", "", "save the `model` here; of a range, the one with the best silhouette")
 	flags.BoolVar(&k.config.Standardize, "standardize", false, "bring columns to mean 0 and variance 1, for data in mixed units")
@@ -50,6 +55,8 @@ func (k *clustering) run(ctx context.Context, c console, files []string) error {
 		return usageError("cluster needs -k with the number of clusters, or a range such as 2..12")
 	} else if hasExtension(k.output, ".onnx") {
 		return usageError("a k-means model cannot be saved as ONNX; choose another name")
+	} else if k.config.Cosine && k.config.Standardize {
+		return usageError("--cosine and --standardize cannot be used together")
 	}
 	if k.output != "" {
 		if err := checkOutput(k.output, c.out, c.log); err != nil {
@@ -109,7 +116,13 @@ func (k *clustering) fit(ctx context.Context, c console, table *dataset.Table, c
 			c.progress.show(p.Done, fmt.Sprintf("k=%d  iteration %d  inertia %.4e", clusters, len(inertias), p.Inertia), inertias)
 		}
 	}
-	return cluster.KMeans(ctx, table.X, config)
+	result, err := cluster.KMeans(ctx, table.X, config)
+	if zero, ok := errors.AsType[*cluster.ZeroRowError](err); ok {
+		return nil, fmt.Errorf("row %d of the data is all zeros, so it has no direction", slices.Index(slices.Collect(table.Rows()), zero.Row)+1)
+	} else if err == nil {
+		result.Model.SetMetadata(table.Encoding.Metadata())
+	}
+	return result, err
 }
 
 // compare tabulates a range of k.
@@ -125,7 +138,7 @@ func (k *clustering) compare(ctx context.Context, c console, table *dataset.Tabl
 		silhouette := "" // one cluster has none
 		if clusters > 1 {
 			score, err := cluster.Silhouette(ctx, table.X, result.Labels,
-				cluster.SilhouetteOptions{Seed: k.config.Seed, Standardize: k.config.Standardize, Workers: k.config.Workers})
+				cluster.SilhouetteOptions{Seed: k.config.Seed, Standardize: k.config.Standardize, Cosine: k.config.Cosine, Workers: k.config.Workers})
 			if err != nil {
 				return err
 			}

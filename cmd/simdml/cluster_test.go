@@ -22,6 +22,18 @@ func TestClusterStandardizes(t *testing.T) {
 	wantText(t, strings.Join(strings.Fields(r.log), " "), "0 2 2 3000 inertia 4 in standard units")
 }
 
+func TestClusterByCosine(t *testing.T) {
+	inFolder(t, nil)
+	labels := strings.Fields(must(t, "cluster - -k 2 --cosine -o k", "1,0\n0,1\n90,1\n1,70\n").out)
+	if labels[1] != labels[3] || labels[2] != labels[4] || labels[1] == labels[2] {
+		t.Errorf("the labels are %q", labels)
+	}
+	wantText(t, must(t, "info k", "").out, "by cosine")
+	for _, line := range []string{"cluster - -k 1 --cosine", "predict k -"} {
+		wantText(t, try(t.Context(), line, "1,2\nNA,1\n0,0\n").log, "row 3 of the data", "zero")
+	}
+}
+
 func TestClusterComparesARange(t *testing.T) {
 	inFolder(t, nil)
 	r := must(t, "cluster - -k 1..5 --ignore kind -o k", blobs(60, "a", "b", "c"))

@@ -53,7 +53,18 @@ func (c console) read(path string, use func(io.Reader) error) error {
 			defer c.progress.clear()
 		}
 	}
-	err := use(in)
+	return inFile(path, use(in))
+}
+
+// inFile names the file in err, or in each of several joined errors, and words them with flags.
+func inFile(path string, err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var errs []error
+		for _, err := range joined.Unwrap() {
+			errs = append(errs, inFile(path, err))
+		}
+		return errors.Join(errs...)
+	}
 	if e, ok := errors.AsType[*dataset.Error](err); ok {
 		err = errors.New(e.Message(flagOf[e.Option]))
 	} else if e, ok := errors.AsType[*fs.PathError](err); ok {
@@ -72,9 +83,18 @@ func (c console) readTable(path string, opts dataset.Options) (table *dataset.Ta
 		return err
 	})
 	if err == nil {
-		c.reportSkipped(len(table.Skipped))
+		c.reportNotes(table.Notes)
+		if opts.SkipIncomplete || opts.NumbersOnly { // otherwise the notes count the rows with no target
+			c.reportSkipped(len(table.Skipped))
+		}
 	}
 	return table, err
+}
+
+func (c console) reportNotes(notes []*dataset.Error) {
+	for _, note := range notes {
+		fmt.Fprintln(c.log, note.Message(flagOf[note.Option]))
+	}
 }
 
 func (c console) reportSkipped(rows int) {

@@ -33,6 +33,14 @@ func countFlag(flags *flag.FlagSet, dst *int, name, usage string, least, most in
 	})
 }
 
+// listFlag adds a flag that appends to *dst its items, which have commas between them.
+func listFlag(flags *flag.FlagSet, dst *[]string, name, usage string) {
+	flags.Func(name, usage, func(list string) error {
+		*dst = append(*dst, each(strings.Split(list, ","), strings.TrimSpace)...)
+		return nil
+	})
+}
+
 const maxCount = 1_000_000_000
 
 func parseCount(text string, least, most int) (int, error) {
@@ -62,16 +70,15 @@ func workersFlag(flags *flag.FlagSet) *int {
 // flagOf names the flag for each field of dataset.Options that an error can point to.
 var flagOf = map[string]string{
 	"Target": "--target", "Ignore": "--ignore", "SkipIncomplete": "--skip-incomplete", "Task": "--task",
+	"Missing": "--missing", "Categorical": "--categorical", "Numeric": "--numeric",
 	"Separator": "--separator", "Decimal": "--decimal", "Header": "--header", "SkipLines": "--skip-lines",
 }
 
 // dataFlags adds the flags of every command that reads data.
 func dataFlags(flags *flag.FlagSet) *dataset.Options {
 	o := new(dataset.Options)
-	flags.Func("ignore", "leave out these `columns`: names or positions from 1, with commas between", func(list string) error {
-		o.Ignore = append(o.Ignore, strings.Split(list, ",")...)
-		return nil
-	})
+	listFlag(flags, &o.Ignore, "ignore", "leave out these `columns`: names or positions from 1, with commas between")
+	listFlag(flags, &o.Missing, "missing", "the `words` that mean a missing value, in place of NA, NaN, null, ? and so on")
 	flags.BoolVar(&o.SkipIncomplete, "skip-incomplete", false, "pass over rows with a missing value")
 	choiceFlag(flags, &o.Separator, "separator", "the `mark` between values: , ; | tab or space",
 		map[string]rune{",": ',', ";": ';', "|": '|', "tab": '\t', `\t`: '\t', "\t": '\t', "space": ' ', " ": ' '})

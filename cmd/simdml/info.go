@@ -6,14 +6,18 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
 
+	"github.com/simdml/simdml/dataset"
 	"github.com/simdml/simdml/mat"
+	"github.com/simdml/simdml/net"
 )
 
 func infoCommand(flags *flag.FlagSet) action {
@@ -35,7 +39,13 @@ func infoCommand(flags *flag.FlagSet) action {
 		printNames(c.out, "features", m.features)
 		if m.network != nil {
 			printNames(c.out, "classes", m.classes)
+			printPorts(c.out, "input", m.network.InputPorts())
+			printPorts(c.out, "output", m.network.OutputPorts())
 		}
+		if encoding, _ := dataset.EncodingFrom(m.metadata); encoding != nil && encoding.Target() != "" {
+			fmt.Fprintln(c.out, "target", printable(encoding.Target()))
+		}
+		printNames(c.out, "metadata", slices.Sorted(maps.Keys(m.metadata)))
 		fmt.Fprintf(c.out, "\n%s\n", m.description)
 		return nil
 	}
@@ -49,6 +59,12 @@ func printDevice(w io.Writer) {
 	cpu := cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH)
 	fmt.Fprintf(w, "simdml %s, built by %s for %s/%s\ncpu %s, %s\nisa %s\n",
 		version, runtime.Version(), runtime.GOOS, runtime.GOARCH, cpu, count(runtime.NumCPU(), "core"), mat.ISA())
+}
+
+func printPorts(w io.Writer, title string, ports []net.Port) {
+	for _, port := range ports {
+		fmt.Fprintf(w, "%s %s: %s from position %d\n", title, printable(port.Name), count(port.Width, "value"), port.Start+1)
+	}
 }
 
 func printNames(w io.Writer, title string, names []string) {

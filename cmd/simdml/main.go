@@ -73,7 +73,9 @@ func run(ctx context.Context, args []string, c console) int {
 	if errors.Is(err, syscall.EPIPE) && errors.Is(err, out.err) {
 		return 128 + int(sigPipe) // silently, like any command whose reader has had enough
 	}
-	fmt.Fprintln(c.log, "simdml:", packagePrefix.ReplaceAllString(err.Error(), "$1"))
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(c.log, "simdml:", packagePrefix.ReplaceAllString(line, "$1"))
+	}
 	if errors.Is(err, errInterrupted) {
 		return 130
 	} else if _, ok := errors.AsType[usageError](err); ok {

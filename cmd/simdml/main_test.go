@@ -112,7 +112,7 @@ func TestHelp(t *testing.T) {
 	}
 	help := must(t, "help train", "").out
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[dataset.Options]()) {
-		if e := (dataset.Error{Option: field.Name}); flagOf[e.Option] != "" {
+		if e := (dataset.Error{Option: field.Name}); !strings.HasSuffix(e.Message(""), " ") { // it has a remedy
 			wantText(t, help, "  "+flagOf[field.Name]+" ")
 			wantText(t, flagOf[field.Name], "--")
 		}
@@ -126,31 +126,32 @@ func TestMistakesGetOneLineAndCostNothing(t *testing.T) {
 	must(t, "cluster -k 1 -o k -- -odd", "")
 	files["m"] = content(t, "m")
 	for line, want := range map[string]string{
-		"trian":                                               `no command "trian"`,
-		"predict m":                                           "takes MODEL DATA",
-		"train data.txt --epoch 3":                            "-epoch",
-		"train data.txt --epochs 0":                           "whole number from 1",
-		"train data.txt --activation step":                    `"sigmoid"`,
-		"train data.txt --validation 20":                      "below 1",
-		"train data.txt -o m":                                 "--target",
-		"train data.txt --target kind":                        "-o",
-		"train data.txt --target z -o m":                      `data.txt: no column is named "z"`,
-		"train data.txt --target x -o m":                      `line 2, column 3 ("kind"): "a" is not a number; --ignore`,
-		"train gap.txt --target x -o m":                       "line 3, column 2 (\"y\"): the value is missing; --skip-incomplete",
-		"train absent --target x -o no/m":                     "save no",
-		"train data.txt --target 3 -o data.txt":               "is not a model",
-		"train data.txt --target 3 -o .":                      "save .",
-		"train - --labels - -o m":                             "standard input",
-		"train data.txt --target 3 -o m --hidden 99999,99999": "limit",
-		"cluster gap.txt":                                     "-k",
-		"cluster gap.txt -k 5..2":                             "from 6",
-		"cluster data.txt --ignore 3 -k 41":                   "40 rows",
-		"cluster data.txt -k 2 -o labels.csv":                 "the output is a model",
-		"predict data.txt m":                                  "data.txt: this is not a model",
-		"predict m absent":                                    "absent",
-		"predict m -":                                         "standard input: the file is empty",
-		"convert m ./m":                                       "both the input and the output",
-		"convert k k.onnx":                                    "k-means",
+		"trian":                            `no command "trian"`,
+		"predict m":                        "takes MODEL DATA",
+		"train data.txt --epoch 3":         "-epoch",
+		"train data.txt --epochs 0":        "whole number from 1",
+		"train data.txt --activation step": `"sigmoid"`,
+		"train data.txt --validation 20":   "below 1",
+		"train data.txt -o m":              "--target",
+		"train data.txt --target kind":     "-o",
+		"train data.txt --target z -o m":   `data.txt: no column is named "z"`,
+		"train data.txt --target x -o m --numeric kind --missing b": `line 2, column 3 ("kind"): "a" is text in a column of numbers`,
+		"train gap.txt --target x -o m --categorical z":             `no column is named "z"`,
+		"cluster gap.txt -k 1 --cosine --standardize":               "together",
+		"train absent --target x -o no/m":                           "save no",
+		"train data.txt --target 3 -o data.txt":                     "is not a model",
+		"train data.txt --target 3 -o .":                            "save .",
+		"train - --labels - -o m":                                   "standard input",
+		"train data.txt --target 3 -o m --hidden 99999,99999":       "limit",
+		"cluster gap.txt":                                           "-k",
+		"cluster gap.txt -k 5..2":                                   "from 6",
+		"cluster data.txt --ignore 3 -k 41":                         "40 rows",
+		"cluster data.txt -k 2 -o labels.csv":                       "the output is a model",
+		"predict data.txt m":                                        "data.txt: this is not a model",
+		"predict m absent":                                          "absent",
+		"predict m -":                                               "standard input: the file is empty",
+		"convert m ./m":                                             "both the input and the output",
+		"convert k k.onnx":                                          "k-means",
 	} {
 		r := try(t.Context(), line, "")
 		if r.status == 0 || r.out != "" || strings.Count(r.log, "\n") != 1 || !strings.Contains(r.log, want) {

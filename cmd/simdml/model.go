@@ -8,11 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing/fstest"
 
 	"github.com/simdml/simdml/cluster"
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/modelfile"
 	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
@@ -28,9 +28,10 @@ type model struct {
 	classes         []string // nil if the model gives only numbers
 	header          []string // for the class, if there is one, and the outputs
 	description     string
+	metadata        map[string]string
 
 	// predict sets the outputs of each row of x and, unless labels is empty, its class.
-	// A row that overflows is no error here: its outputs are not finite, or its label is -1.
+	// A row that overflows a network is no error here: its outputs are not finite.
 	predict func(outputs mat.Matrix, labels []int32, x mat.Matrix) error
 	// predictRow is the call that a program would make for a single row.
 	predictRow func(outputs, row []float32) error
@@ -98,14 +99,13 @@ func loadKMeans(in io.Reader) (*model, error) {
 	description := fmt.Sprintf("%s of %s", count(kmeans.K(), "centroid"), count(kmeans.Inputs(), "column"))
 	if kmeans.Standardized() {
 		description += ", standardised"
+	} else if kmeans.Cosine() {
+		description += ", by cosine"
 	}
-	return &model{kind: modelfile.KMeans, inputs: kmeans.Inputs(), features: kmeans.Features(),
+	return &model{kind: modelfile.KMeans, inputs: kmeans.Inputs(), features: kmeans.Features(), metadata: kmeans.Metadata(),
 		classes: numbered("", 0, kmeans.K()), header: []string{clusterColumn}, description: description,
 		predict: func(_ mat.Matrix, labels []int32, x mat.Matrix) error {
-			if err := kmeans.NearestBatch(labels, nil, x); err != nil && !slices.Contains(labels, -1) {
-				return err
-			}
-			return nil
+			return kmeans.NearestBatch(labels, nil, x)
 		},
 		predictRow: func(_, row []float32) error {
 			_, _, err := kmeans.Nearest(row)
@@ -115,44 +115,72 @@ func loadKMeans(in io.Reader) (*model, error) {
 
 func networkModel(network *net.Model, kind modelfile.Kind) (*model, error) {
 	m := &model{kind: kind, network: network, inputs: network.Inputs(), outputs: network.Outputs(),
-		features: network.Features(), classes: network.Classes(), description: network.String(), predictRow: network.Predict}
+		features: network.Features(), metadata: network.Metadata(), classes: network.Classes(), description: network.String(), predictRow: network.Predict}
 	m.predict = func(outputs mat.Matrix, labels []int32, x mat.Matrix) error {
 		err := network.PredictBatch(outputs, x)
-		for i := range labels {
+		for i := 0; i < len(labels) && m.classes != nil; i++ {
 			class, _ := network.ClassOf(outputs.Row(i)) // it fails only on a NaN, which the caller sees in outputs
 			labels[i] = int32(class)
 		}
 		return err
 	}
-	layers, err := network.Weights()
+	g, err := (*graph.Model)(network).Graph()
 	if err != nil {
 		return nil, err
 	}
-	last := net.Linear
-	if len(layers) > 0 {
-		last = layers[len(layers)-1].Activation
-	}
 	_, err = network.ClassOf(make([]float32, m.outputs))
-	canClassify := err == nil // a lone output must be a sigmoid
-	if m.classes == nil && canClassify && (m.outputs == 1 || last == net.Softmax || last == net.LogSoftmax) {
+	canClassify, prefix := err == nil, "score_"
+	meaning := g.Meaning
+	if meaning == graph.ClassProbabilities || meaning == graph.BothClasses || meaning == graph.LabelProbabilities {
+		prefix = "p_"
+	}
+	isMultiLabel := meaning == graph.LabelProbabilities && m.outputs > 1
+	if m.classes == nil && canClassify && !isMultiLabel && (m.outputs == 1 || prefix == "p_" || meaning == graph.ClassLogProbabilities) {
 		m.classes = numbered("", 0, max(2, m.outputs))
 	}
-	switch {
-	case m.classes != nil && canClassify:
-		prefix := "score_"
-		if last == net.Softmax || last == net.Sigmoid {
-			prefix = "p_"
-		}
-		m.header = []string{"class"}
-		for _, class := range m.classes[len(m.classes)-m.outputs:] { // a lone output is that of the second class
-			m.header = append(m.header, prefix+class)
+	switch ports := network.OutputPorts(); {
+	case m.classes != nil:
+		m.header = classHeader(prefix, m.classes[len(m.classes)-m.outputs:]) // a lone output is that of the second class
+	case len(ports) > 1:
+		for _, port := range ports {
+			m.header = append(m.header, numbered(port.Name+"_", 1, port.Width)...)
 		}
 	case m.outputs == 1:
-		m.classes, m.header = nil, []string{"prediction"}
+		m.header = []string{"prediction"}
 	default:
 		m.header = numbered("output_", 1, m.outputs)
 	}
 	return m, nil
+}
+
+func classHeader(prefix string, classes []string) []string {
+	return append([]string{"class"}, each(classes, func(class string) string { return prefix + class })...)
+}
+
+// giveProbabilities makes m give the probability of every class in place of its outputs.
+func (m *model) giveProbabilities() error {
+	if m.network == nil {
+		return usageError("--probabilities is only for networks")
+	}
+	m.outputs = max(2, m.outputs)
+	if err := m.network.Probabilities(make([]float32, m.outputs), make([]float32, m.inputs)); err != nil {
+		return err
+	}
+	if m.classes == nil {
+		m.classes = numbered("", 0, m.outputs)
+	}
+	m.header, m.predictRow = classHeader("p_", m.classes), m.network.Probabilities
+	m.predict = func(outputs mat.Matrix, labels []int32, x mat.Matrix) error {
+		for i := range x.Rows {
+			if err := m.predictRow(outputs.Row(i), x.Row(i)); err != nil {
+				return err
+			}
+			class, _ := m.network.Classify(x.Row(i)) // it fails only on a NaN, which the caller sees in outputs
+			labels[i] = int32(class)
+		}
+		return nil
+	}
+	return nil
 }
 
 func saveNetwork(path string, network *net.Model) error {

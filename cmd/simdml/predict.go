@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -11,18 +12,22 @@ import (
 	"strings"
 
 	"github.com/simdml/simdml/dataset"
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/mat"
 )
 
 func predictCommand(flags *flag.FlagSet) action {
 	load, opts, workers := modelFlags(flags), dataFlags(flags), workersFlag(flags)
 	passOverFlag(flags, opts)
+	probabilities := flags.Bool("probabilities", false, "write the probability of every class, whatever the last layer is")
 	return func(_ context.Context, c console, files []string) error {
 		if files[0] == "-" && files[1] == "-" {
 			return errOneInput
 		}
 		m, err := load(c, files[0])
+		if err == nil && *probabilities {
+			err = m.giveProbabilities()
+		}
 		if err != nil {
 			return err
 		}
@@ -30,14 +35,22 @@ func predictCommand(flags *flag.FlagSet) action {
 			c.progress = nil // the answers may be going to the same screen
 		}
 		opts.Features, opts.Inputs = m.features, m.inputs
+		if opts.Encoding, err = dataset.EncodingFrom(m.metadata); err != nil {
+			return inFile(files[0], err)
+		}
 		skipped := 0
+		var notes []*dataset.Error
 		err = c.read(files[1], func(in io.Reader) error {
 			rows, err := dataset.NewReader(in, *opts)
-			if err == nil {
-				skipped, err = stream(c.out, m, rows, *workers)
+			if err != nil {
+				return err
+			}
+			if skipped, err = stream(c.out, m, rows, *workers); err == nil {
+				notes = rows.Notes()
 			}
 			return err
 		})
+		c.reportNotes(notes)
 		c.reportSkipped(skipped)
 		return err
 	}
@@ -68,6 +81,9 @@ func stream(w io.Writer, m *model, rows *dataset.Reader, workers int) (skipped i
 		before := int64(0)
 		for b := range free {
 			table, err := rows.Next(size)
+			if err == nil && table.X.Cols != m.inputs {
+				err = fmt.Errorf("the model takes %d inputs, but the encoding in its metadata gives %d", m.inputs, table.X.Cols)
+			}
 			b.text = b.text[:0]
 			busy <- b
 			if err != nil {
@@ -103,13 +119,8 @@ func stream(w io.Writer, m *model, rows *dataset.Reader, workers int) (skipped i
 // answer sets b.text to a line for each row. The file has that many rows before them.
 func (b *batch) answer(m *model, classes []string, before int64) error {
 	x := b.rows.X
-	outputs, labels := b.outputs.Slice(0, x.Rows, 0, m.outputs), b.labels[:0]
-	if classes != nil {
-		labels = b.labels[:x.Rows]
-	}
-	if err := m.predict(outputs, labels, x); err != nil {
-		return err
-	}
+	outputs, labels := b.outputs.Slice(0, x.Rows, 0, m.outputs), b.labels[:x.Rows]
+	batchErr := m.predict(outputs, labels, x)
 	row := before
 	for i := range b.rows.Rows() {
 		row++
@@ -117,15 +128,18 @@ func (b *batch) answer(m *model, classes []string, before int64) error {
 			b.text = append(b.text, emptyLine(len(m.header))...)
 			continue
 		}
+		if batchErr != nil { // the rows go again one by one, as far as the faulty one
+			err := cmp.Or(m.predictRow(outputs.Row(i), x.Row(i)), m.predict(outputs.Slice(i, i+1, 0, m.outputs), labels[i:i+1], x.Slice(i, i+1, 0, x.Cols)))
+			if err != nil {
+				return fmt.Errorf("row %d of the data: %w", row, err)
+			}
+		}
 		line := b.text
 		if classes != nil {
-			if labels[i] < 0 {
-				return fmt.Errorf("row %d of the data makes the model overflow: it is too large to standardise", row)
-			}
 			line = append(append(line, classes[labels[i]]...), ',')
 		}
 		for _, v := range outputs.Row(i) {
-			if !step.Finite(v) {
+			if !stats.Finite(v) {
 				return fmt.Errorf("row %d of the data makes the model overflow: it gives %v", row, v)
 			}
 			line = append(appendNumber(line, v), ',')

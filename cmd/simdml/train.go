@@ -6,14 +6,17 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/simdml/simdml/dataset"
+	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/net"
 )
 
@@ -36,14 +39,16 @@ func trainCommand(flags *flag.FlagSet) action {
 	t := &training{data: dataFlags(flags), workers: workersFlag(flags), hidden: []int{128, 64}, activation: net.SiLU,
 		adam: net.Adam{Rate: unset, WeightDecay: unset}, fit: net.FitOptions{Patience: unset, ValidationSplit: unset}}
 	flags.StringVar(&t.data.Target, "target", "", "the `column` to predict: a name, or a position from 1")
+	t.data.Encode = true
+	listFlag(flags, &t.data.Categorical, "categorical", "take these `columns` as categories, such as numeric codes")
+	listFlag(flags, &t.data.Numeric, "numeric", "take these `columns` as numbers, and neither leave them out nor clip them")
 	flags.StringVar(&t.labels, "labels", "", "a `file` that holds the target, if DATA does not")
 	flags.StringVar(&t.output, "o", "", "save the `model` here, as ONNX if the name ends in .onnx")
 	choiceFlag(flags, &t.data.Task, "task", "the `kind` of target: classification or regression (default: by its values)",
 		map[string]dataset.Task{"classification": dataset.Classification, "regression": dataset.Regression})
 	flags.Func("hidden", "`widths` of the hidden layers, such as 25,15, or 0 for none (default 128,64)", t.setHidden)
-	choiceFlag(flags, &t.activation, "activation", "the hidden layers' `function`: silu (default), relu, leaky_relu, elu, gelu, softplus, tanh or sigmoid",
-		map[string]net.Activation{"relu": net.ReLU, "leaky_relu": net.LeakyReLU(0.01), "elu": net.ELU(1), "silu": net.SiLU,
-			"gelu": net.GELU, "softplus": net.Softplus, "tanh": net.Tanh, "sigmoid": net.Sigmoid})
+	activations := hiddenActivations()
+	choiceFlag(flags, &t.activation, "activation", "the hidden layers' `function` (default silu): "+strings.Join(slices.Sorted(maps.Keys(activations)), ", "), activations)
 	countFlag(flags, &t.fit.Epochs, "epochs", "at most `N` passes over the rows (default: by the data)", 1, maxCount)
 	countFlag(flags, &t.fit.Patience, "patience", "stop after `N` epochs without a gain, or never if 0 (default: by the data)", 0, maxCount)
 	countFlag(flags, &t.fit.BatchSize, "batch", "take `N` rows a step (default: by the data)", 1, maxCount)
@@ -53,6 +58,18 @@ func trainCommand(flags *flag.FlagSet) action {
 	flags.BoolVar(&t.fit.Standardize, "standardize", true, "bring columns to mean 0 and variance 1 (default; =false turns it off)")
 	flags.Uint64Var(&t.seed, "seed", 0, "one seed `N` gives one model (default 0)")
 	return t.run
+}
+
+// hiddenActivations returns, by name, the activations that suit a hidden layer.
+func hiddenActivations() map[string]net.Activation {
+	choices := map[string]net.Activation{}
+	for i, entry := range elementwise.Activations {
+		// Exp overflows, and Log and Sqrt are not defined below zero.
+		if function := elementwise.Activation(i); !entry.RowWise && function != elementwise.Exp && function != elementwise.Log && function != elementwise.Sqrt {
+			choices[entry.Name] = net.Activation(function) | net.Activation(math.Float32bits(entry.DefaultAlpha))<<32 // net keeps alpha in the upper half
+		}
+	}
+	return choices
 }
 
 func (t *training) setHidden(list string) error {
@@ -162,8 +179,12 @@ func describeTask(table *dataset.Table) string {
 func (t *training) settleDefaults(table *dataset.Table) {
 	rows, o := table.X.Rows, &t.fit
 	o.Workers = *t.workers
-	rate, decay := 0.003, min(0.3, 3000/float64(rows)) // few rows are easy to learn by heart
-	if t.activation == net.Sigmoid {                   // its gentle slope calls for large weights
+	rate, decay := 0.003, 0.3
+	if table.X.Cols > len(table.Encoding.Columns()) { // records with categories and gaps are noisier than measurements
+		decay = 0.9
+	}
+	decay = min(decay, 3000/float64(rows)) // few rows are easy to learn by heart
+	if t.activation == net.Sigmoid {       // its gentle slope calls for large weights
 		rate, decay = 0.02, decay/15
 	}
 	if t.adam.Rate == unset {
@@ -212,6 +233,7 @@ func (t *training) newModel(table *dataset.Table) (*net.Model, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
+	model.SetMetadata(table.Encoding.Metadata())
 	return model, widths, model.SetNames(table.Features, table.Classes)
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/simdml/simdml/dataset"
+	"github.com/simdml/simdml/net"
 )
 
 func TestTrainPicksTheTask(t *testing.T) {
@@ -43,6 +44,17 @@ func TestDefaultsLearn(t *testing.T) {
 	}
 	if out := must(t, "train - --target 2 -o m", parabola.String()).out; figure(t, out, "R²") < 0.99 || figure(t, out, "RMSE") > 300 {
 		t.Error(out)
+	}
+}
+
+func TestEveryActivationTrains(t *testing.T) {
+	inFolder(t, nil)
+	choices := hiddenActivations()
+	if choices["leaky_relu"] != net.LeakyReLU(0.01) || choices["elu"] != net.ELU(1) || choices["mish"] != net.Mish {
+		t.Errorf("the choices are %v", choices)
+	}
+	for name := range choices {
+		wantText(t, must(t, "train - --target kind -o m --activation "+name+quick, blobs(60, "a", "b")).out, "accuracy 1.000")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/simdml/simdml/dataset"
 	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
 	"github.com/simdml/simdml/onnx"
@@ -49,6 +50,37 @@ func TestServe(t *testing.T) {
 		handler.ServeHTTP(w, httptest.NewRequest(c.method, "/act", strings.NewReader(c.body)))
 		if w.Code != c.status || !strings.Contains(w.Body.String(), c.reply) {
 			t.Errorf("%s %.40s: got %d %s, want %d %s", c.method, c.body, w.Code, w.Body, c.status, c.reply)
+		}
+	}
+}
+
+func TestClassify(t *testing.T) {
+	table, err := dataset.Read(strings.NewReader("sex,age,lived\nf,1,yes\nm,2,no\nf,3,yes"), dataset.Options{Target: "lived", Encode: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	model, err := net.Sequential(3, net.DenseFrom(mat.View(3, 1, []float32{-2, 200, 1}), nil, net.Sigmoid))
+	if err != nil || model.SetNames(table.Features, table.Classes) != nil {
+		t.Fatal("the model cannot be built:", err)
+	}
+	model.SetMetadata(table.Encoding.Metadata())
+	path := filepath.Join(t.TempDir(), "m.model")
+	if err := model.SaveFile(path); err != nil {
+		t.Fatal(err)
+	}
+	handler, err := load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for body, reply := range map[string]string{
+		`{"sex": "f", "age": ""}`:    `{"no":0.5,"yes":0.5}`,
+		`{"sex": "m", "age": "1"}`:   `{"no":0,"yes":1}`,
+		`{"sex": "f", "age": "old"}`: `"age" needs a number`,
+		`{"sex": "f", "aeg": "1"}`:   `no "age"`,
+	} {
+		w := httptest.NewRecorder()
+		if handler.ServeHTTP(w, httptest.NewRequest("POST", "/classify", strings.NewReader(body))); !strings.Contains(w.Body.String(), reply) {
+			t.Errorf("%s: got %s, want %s", body, w.Body, reply)
 		}
 	}
 }
