@@ -1,10 +1,12 @@
 package net_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log"
 	"math"
+	"strconv"
 
 	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
@@ -57,6 +59,20 @@ func ExampleModel_Standardization() {
 	if _, err := trainer.Fit(context.Background(), normal, normal, net.FitOptions{Epochs: 100, Standardize: true}); err != nil {
 		log.Fatal(err)
 	}
+	// The threshold goes into the model's file, beside the spreads.
+	model.SetMetadata(map[string]string{"threshold": "1"})
+	var file bytes.Buffer
+	if err := model.Save(&file); err != nil {
+		log.Fatal(err)
+	}
+
+	if model, err = net.Load(&file); err != nil {
+		log.Fatal(err)
+	}
+	threshold, err := strconv.ParseFloat(model.Metadata()["threshold"], 32)
+	if err != nil {
+		log.Fatal(err)
+	}
 	units, _ := model.Standardization()
 	rebuilt := make([]float32, 2)
 	for _, reading := range [][]float32{{1500, 0.015}, {1500, 0.03}, {1500, float32(math.NaN())}} {
@@ -68,7 +84,7 @@ func ExampleModel_Standardization() {
 			miss := (reading[j] - rebuilt[j]) / spread
 			score += float32(miss * miss) // the conversion keeps ARM from fusing, and so from other bits
 		}
-		fmt.Println(reading, "unusual:", !(score <= 1)) // a dead sensor's NaN counts too
+		fmt.Println(reading, "unusual:", !(score <= float32(threshold))) // a dead sensor's NaN counts too
 	}
 	// Output:
 	// [1500 0.015] unusual: false
