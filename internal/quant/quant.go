@@ -1,4 +1,5 @@
-// Package quant describes a dense layer with int8 weights as plain data. Package mat runs it.
+// Package quant describes a dense layer with int8 weights as plain data, and rounds a float32 layer to one.
+// Package mat runs it.
 package quant
 
 import (
