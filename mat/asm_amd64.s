@@ -5,5 +5,5 @@
 #include "../internal/isa/formula.h"
 #include "tile_avx2.h"
 #include "row_avx2.h"
-#include "vector_amd64.h"
 #include "kernels.h"
+#include "transposed_b.h"

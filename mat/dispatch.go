@@ -9,10 +9,9 @@ import (
 
 // kernelTable holds the assembly kernels of one instruction set. kernels.h fills it in.
 type kernelTable struct {
-	tile, eachRow, nonzeros, copyPanels, transpose, dot, distance isa.Kernel
+	tile, dots, eachRow, nonzeros, copyPanels, transpose, transposedB, dot, distance isa.Kernel
 
-	denseRow, sparseRow, splitRow [maxSweep / group]isa.Kernel // by groups of columns, less one
-	dots                          [3][dotsCols]isa.Kernel      // for 1, 2 and 4 rows, by columns less one
+	denseRow, sparseRow, splitRow [maxRowCols / group]isa.Kernel // by groups of columns, less one
 }
 
 var (
@@ -48,13 +47,12 @@ func tileAtEndOfPage(args *tileArgs) {
 	call(kernelsAVX2.tile, &last)
 }
 
-// dots computes args.tiles tiles of rows×cols, where rows is 1, 2 or 4.
-func dots(args *dotsArgs, dst, x *float32, rows, cols int) {
+func dots(args *dotsArgs, dst, x *float32) {
 	if isa.Active == isa.Go {
-		dotsGo(args, dst, x, rows, cols)
+		dotsGo(args, dst, x)
 		return
 	}
-	isa.Call(kernels[isa.Active].dots[rows/2][cols-1], unsafe.Pointer(args), dst, x, nil, 0)
+	isa.Call(kernels[isa.Active].dots, unsafe.Pointer(args), dst, x, nil, 0)
 }
 
 type nonzerosArgs struct{ rows, xRow int }

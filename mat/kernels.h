@@ -1,6 +1,6 @@
 // The kernels that are the same text on every instruction set, and the table of all of them.
 //
-// Needs: formula.h, and this instruction set's tile_*.h, row_*.h and vector_*.h.
+// Needs: formula.h, and this instruction set's tile_*.h and row_*.h.
 // Defines: the kernelTable of dispatch.go. An entry that this instruction set lacks stays 0.
 
 #include "dots.h"
@@ -13,10 +13,14 @@
 #define FOUR_ENTRIES(offset, a, b, c, d) TWO_ENTRIES(offset, a, b); TWO_ENTRIES(offset+16, c, d)
 
 ENTRY(kernelTable_tile, tile)
+ENTRY(kernelTable_dots, dots)
 ENTRY(kernelTable_eachRow, eachRow)
 ENTRY(kernelTable_nonzeros, nonzeros)
 ENTRY(kernelTable_copyPanels, copyPanels)
 ENTRY(kernelTable_transpose, transpose)
+#ifndef ISA_NEON
+ENTRY(kernelTable_transposedB, transposedB)
+#endif
 ENTRY(kernelTable_dot, dot)
 ENTRY(kernelTable_distance, distance)
 FOUR_ENTRIES(kernelTable_denseRow, row16, row32, row48, row64)
@@ -30,11 +34,5 @@ FOUR_ENTRIES(kernelTable_sparseRow+32, sparseRow80, sparseRow96, sparseRow112, s
 TWO_ENTRIES(kernelTable_splitRow, splitRow16, splitRow32)
 #ifdef ISA_AVX512
 TWO_ENTRIES(kernelTable_splitRow+16, splitRow48, splitRow64)
-#endif
-FOUR_ENTRIES(kernelTable_dots, dots1x1, dots1x2, dots1x3, dots1x4)
-FOUR_ENTRIES(kernelTable_dots+32, dots2x1, dots2x2, dots2x3, dots2x4)
-TWO_ENTRIES(kernelTable_dots+64, dots4x1, dots4x2)
-#ifndef ISA_AVX2
-TWO_ENTRIES(kernelTable_dots+80, dots4x3, dots4x4)
 #endif
 END_ENTRIES(kernelTable__size)

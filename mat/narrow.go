@@ -2,6 +2,7 @@ package mat
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
@@ -57,7 +58,7 @@ func transposeNarrow(dst, src []float32, rows, cols, dstRow, srcRow int) {
 // runDots takes up to narrowSpan terms, from l on, of the sums in some rows from i on.
 func (p *product) runDots(i, rows, l int, b []float32, bCol int) {
 	var d dotsArgs
-	var bias [narrowCols]float32
+	bias := zeros[:narrowCols]
 	c, a := p.c[i*p.cRow:], p.a[i*p.aRow+l:]
 	d.depth, d.beta, d.floor = min(narrowSpan, p.depth-l), p.beta, floors[0]
 	if l > 0 {
@@ -65,32 +66,54 @@ func (p *product) runDots(i, rows, l int, b []float32, bCol int) {
 	}
 	if l+d.depth == p.depth {
 		d.floor = floors[p.relu]
-		copy(bias[:], p.bias)
+		if p.packed {
+			bias = p.bias
+		} else if p.bias != nil { // the kernels read whole quarters
+			bias = make([]float32, narrowCols)
+			copy(bias, p.bias)
+		}
 	}
-	if p.cols == 1 && p.cRow == 1 && rows >= dotsCols {
+	if p.cols == 1 && p.cRow == 1 {
 		// A column is also a row, of which four sums are finished at once.
 		same := [dotsCols]float32{bias[0], bias[0], bias[0], bias[0]}
-		d.b, d.bias, d.bCol, d.bNext, d.cNext, d.tiles = &a[0], &same[0], p.aRow, dotsCols*p.aRow, dotsCols, rows/dotsCols
-		dots(&d, &c[0], &b[0], 1, dotsCols)
-		if rest := rows % dotsCols; rest > 0 {
-			d.b, d.tiles = &a[(rows-rest)*p.aRow], 1
-			dots(&d, &c[rows-rest], &b[0], 1, rest)
-		}
+		d.b, d.bias, d.bCol, d.rows, d.cols, d.height = &a[0], &same[0], p.aRow, 1, rows, 1
+		dots(&d, &c[0], &b[0])
 		return
 	}
+	d.b, d.bias, d.biasStep, d.cols = &b[0], &bias[0], dotsCols, p.cols
 	d.cRow, d.aRow, d.bCol = p.cRow, p.aRow, bCol
-	for j := 0; j < p.cols; j += dotsCols {
-		cols := min(dotsCols, p.cols-j)
-		d.b, d.bias = &b[j*bCol], &bias[j]
-		for done, height := 0, dotsHeight(cols); done < rows; height /= 2 {
-			if d.tiles = (rows - done) >> (height / 2); d.tiles > 0 { // height/2 is the logarithm of 1, 2 and 4
-				d.cNext, d.aNext = height*p.cRow, height*p.aRow
-				dots(&d, &c[done*p.cRow+j], &a[done*p.aRow], height, cols)
-				done += d.tiles * height
-			}
+	for done, height := 0, dotsHeight(p.cols); done < rows; done, height = done+d.rows, height/2 {
+		if rows-done == 3 && done > 0 && d.beta == 0 {
+			done, height = done-1, 4 // one tile that repeats a row is faster than two low ones
+		}
+		if d.rows, d.height = (rows-done)&^(height-1), height; d.rows > 0 {
+			dots(&d, &c[done*p.cRow], &a[done*p.aRow])
 		}
 	}
 }
 
 // floors holds the least result without ReLU and with it.
 var floors = [2]float32{float32(math.Inf(-1)), 0}
+
+// dotsArgs are the arguments of dots.h.
+type dotsArgs struct {
+	b, bias                   *float32
+	rows, cols, depth, height int
+	cRow, aRow, bCol          int
+	biasStep                  int // from four columns to the next: 4, or 0 if they share their values
+	beta, floor               float32
+}
+
+// dotsGo is the portable twin of dots.h.
+func dotsGo(d *dotsArgs, dst, x *float32) {
+	at := func(first *float32, i int) *float32 { return &unsafe.Slice(first, i+1)[i] }
+	for i := range d.rows {
+		for j := range d.cols {
+			c, sum := at(dst, i*d.cRow+j), dotGo(unsafe.Slice(at(x, i*d.aRow), d.depth), unsafe.Slice(at(d.b, j*d.bCol), d.depth))
+			if d.beta != 0 {
+				sum += float32(d.beta * *c)
+			}
+			*c = max(sum+*at(d.bias, j/dotsCols*d.biasStep+j%dotsCols), d.floor)
+		}
+	}
+}

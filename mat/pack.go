@@ -34,15 +34,50 @@ func pack(dst, src []float32, depth, cols, step, col int) {
 
 // transposeAny takes any shape, in blocks that bound the length of a call.
 func transposeAny(dst, src []float32, rows, cols, dstRow, srcRow int) {
-	const mostRows, mostCols = 256, 512
-	for i := 0; i < rows; i += mostRows {
-		for j := 0; j < cols; j += mostCols {
-			args := copyArgs{dst: dst[j*dstRow+i:], src: src[i*srcRow+j:], rows: min(mostRows, rows-i), cols: min(mostCols, cols-j), dstRow: dstRow, srcRow: srcRow}
+	for i := 0; i < rows; i += transposeRows {
+		for j := 0; j < cols; j += transposeCols {
+			args := copyArgs{dst: dst[j*dstRow+i:], src: src[i*srcRow+j:], rows: min(transposeRows, rows-i), cols: min(transposeCols, cols-j), dstRow: dstRow, srcRow: srcRow}
 			if args.rows < pieceRows() || args.cols < pieceCols {
 				transposeGo(&args)
 			} else {
 				transpose(&args)
 			}
+		}
+	}
+}
+
+// copyArgs are the arguments of pack.h and transpose.h, whose portable twins follow.
+type copyArgs struct {
+	dst, src                 []float32
+	rows, cols               int // of src
+	dstRow, srcRow, dstPanel int
+}
+
+func copyPanelsGo(c *copyArgs) {
+	for i := range c.rows {
+		src := c.src[i*c.srcRow:][:c.cols]
+		for j := 0; j < c.cols; j += group {
+			copy(c.dst[j/group*c.dstPanel+i*c.dstRow:], src[j:min(j+group, c.cols)])
+		}
+	}
+}
+
+func transposeGo(c *copyArgs) {
+	dst, src, dstRow, srcRow := c.dst, c.src, c.dstRow, c.srcRow
+	// The inner loop takes the longer side.
+	if c.rows > c.cols {
+		for j := range c.cols {
+			row, at := dst[j*dstRow:][:c.rows], j
+			for i := range row {
+				row[i], at = src[at], at+srcRow
+			}
+		}
+		return
+	}
+	for i := range c.rows {
+		at := i
+		for _, v := range src[i*srcRow:][:c.cols] {
+			dst[at], at = v, at+dstRow
 		}
 	}
 }

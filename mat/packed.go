@@ -36,8 +36,8 @@ func Pack(w Matrix, bias []float32) *Packed {
 	p.fill(w.Data, w.Stride, bias)
 	switch {
 	case p.narrow || isa.Active == isa.Go:
-	case inHalves(p.cols, p.rows):
-		p.term = termHalves
+	case splitsK(p.cols, p.rows):
+		p.term = termSplitK
 	case len(p.panels) > smallWeights:
 		// 0·w adds nothing only if w is finite, which is when w-w is 0.
 		p.skipZeros = SquaredDistance(p.panels, p.panels) == 0
@@ -101,9 +101,6 @@ func (p *Packed) Mul(dst, x Matrix) {
 	dst.mustNotOverlap(&x)
 	p.MulUnchecked(dst.Data, x.Data, x.Rows, dst.Stride, x.Stride)
 }
-
-// MulRows is Mul for so many rows with no gaps between them.
-func (p *Packed) MulRows(dst, x []float32, rows int) { p.MulUnchecked(dst, x, rows, p.cols, p.rows) }
 
 // MulUnchecked is Mul for this module's own executor, which has already checked that dst and x
 // hold so many rows and do not overlap. Other callers should use Mul: a mistake here corrupts memory.

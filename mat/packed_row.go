@@ -19,11 +19,21 @@ func (p *Packed) planRow() {
 		return
 	}
 	table := kernels[isa.Active]
-	byWidth, width := table.denseRow[:], sweepWidth()
+	if p.narrow {
+		args := &dotsArgs{b: &p.panels[0], bias: &p.bias[0], biasStep: dotsCols, floor: floors[p.relu]}
+		args.rows, args.cols, args.depth, args.height, args.bCol = 1, p.cols, p.rows, 1, padded(p.rows)
+		p.rowCalls = []rowCall{{table.dots, unsafe.Pointer(args), 0, p.cols}}
+		return
+	}
+	byWidth, width := table.denseRow[:], rowCols()
 	switch {
-	case p.narrow:
-		width = dotsCols
-	case p.term == termHalves:
+	case p.term == termSplitK:
+		if p.narrow {
+			args := &dotsArgs{b: &p.panels[0], bias: &p.bias[0], biasStep: dotsCols, floor: floors[p.relu]}
+			args.rows, args.cols, args.depth, args.height, args.bCol = 1, p.cols, p.rows, 1, padded(p.rows)
+			p.rowCalls = []rowCall{{table.dots, unsafe.Pointer(args), 0, p.cols}}
+			return
+		}
 		byWidth, width = table.splitRow[:], width/2
 	case p.skipZeros:
 		byWidth = table.sparseRow[:]
@@ -31,12 +41,6 @@ func (p *Packed) planRow() {
 	p.rowCalls = make([]rowCall, (p.cols-1)/width+1)
 	for i := range p.rowCalls {
 		j := i * width
-		if p.narrow {
-			args := &dotsArgs{b: &p.panels[j*padded(p.rows)], bias: &p.bias[j], depth: p.rows, bCol: padded(p.rows), tiles: 1, floor: floors[p.relu]}
-			cols := min(width, p.cols-j)
-			p.rowCalls[i] = rowCall{table.dots[0][cols-1], unsafe.Pointer(args), j, cols}
-			continue
-		}
 		cols := min(width, len(p.bias)-j)
 		args := rowOfPanels(p.panels[j*p.rows:], p.rows, cols, 0, p.rows)
 		args.start, args.bias, args.relu = &zeros[0], &p.bias[j], p.relu
@@ -56,7 +60,7 @@ func (p *Packed) runRow(dst, x []float32) {
 		case isa.Active != isa.Go:
 			isa.Call(c.kernel, c.args, &dst[c.col], &x[0], (*float32)(unsafe.Pointer(masks)), cols)
 		case p.narrow:
-			dotsGo((*dotsArgs)(c.args), &dst[c.col], &x[0], 1, cols)
+			dotsGo((*dotsArgs)(c.args), &dst[c.col], &x[0])
 		default:
 			rowGo((*rowArgs)(c.args), &dst[c.col], &x[0], cols)
 		}
@@ -67,7 +71,7 @@ func (p *Packed) runRow(dst, x []float32) {
 // overwrite isa.Spill and, if padded, dst up to a multiple of 16 values. The result is nil in portable
 // Go, and for a layer that is empty or would keep the collector waiting: call MulRow then.
 func (p *Packed) RowSteps(dst, x isa.Operand, padded bool) []isa.Step {
-	if p.rowCalls == nil || isa.Active == isa.Go || len(p.panels) > rowDepth*maxSweep {
+	if p.rowCalls == nil || isa.Active == isa.Go || len(p.panels) > rowDepth*maxRowCols {
 		return nil
 	}
 	var steps []isa.Step

@@ -7,22 +7,22 @@ import (
 	"github.com/simdml/simdml/internal/mem"
 )
 
-// product is a checked multiplication, or table of distances, in the kernel's
+// product is a checked multiplication, or table of distances, in the microkernel's
 // terms: its tileArgs describe the whole job, and run cuts that into calls.
 type product struct {
 	tileArgs
 	bCol      int  // between the columns of a b that is not packed
 	packed    bool // b is in the panels of a Packed
-	narrow    bool // the kernel runs along the sums; a packed b then holds columns
+	narrow    bool // the dots kernels serve; a packed b then holds columns
 	skipZeros bool // b is finite, so a zero of a adds nothing
 }
 
-var zeros [maxSweep]float32
+var zeros [maxRowCols]float32
 
 // buffers is the scratch memory of one product.
 type buffers struct {
 	values []float32
-	words  []uint64
+	masks  []uint64
 }
 
 var scratch mem.Pool[buffers]
@@ -35,16 +35,15 @@ func (b *buffers) reserve(n int) []float32 {
 	return b.values[:n]
 }
 
+// run chooses among the kernels. Apart from narrow, no choice changes a bit of the result.
 func (p *product) run() {
-	// Such a product has nothing to copy and nothing to cut into blocks, unless it is wide.
-	small := p.rows <= blockRows && p.depth <= blockRows && p.bCol == 1 && p.term != termSquare
 	switch {
 	case p.rows == 0 || p.cols == 0:
 	case p.depth == 0:
 		for i := range p.rows {
 			row := p.c[i*p.cRow:][:p.cols]
 			for j, c := range row {
-				if c = p.first(c); p.bias != nil {
+				if c = p.startFrom(c); p.bias != nil {
 					c += p.bias[j]
 				}
 				row[j] = rectify(c, p.relu)
@@ -54,73 +53,40 @@ func (p *product) run() {
 		p.runNarrow()
 	case p.aRow == 1 && p.worthSwapping():
 		p.runSwapped()
+	case p.bCol != 1 && p.worthTransposingInRegisters():
+		p.runTransposedB()
 	case p.skipZeros && p.worthSkipping():
 		p.runSparse()
-	case small && p.cols <= panelWidth():
-		p.height = tileHeight(p.cols)
-		if !p.packed {
-			p.term = inPlaceTerm(p.cols)
-		}
-		tile(&p.tileArgs)
-	case small && p.cols <= 4*rowWidth:
-		p.runBlock(0, p.cols, 0, p.depth, nil, nil)
-	default:
+	case p.rows > blockRows || p.depth > smallDepth || p.cols > smallCols || p.mustPackB():
 		p.runBlocks()
-	}
-}
-
-func inPlaceTerm(cols int) int {
-	if cols&(isa.Active.Lanes()-1) != 0 {
-		return termProductTail
-	}
-	return termProduct
-}
-
-// plan says which operands are copied, and the size of a block of b.
-func (p *product) plan() (packA, packB bool, depth, cols int) {
-	packA = p.aStep > 1 && (worthCopying(p.aStep, p.cols/2) || p.cols > panelWidth() && p.aStep > level2/p.depth)
-	packB = !p.packed && (p.bCol != 1 || p.term == termSquare || worthCopying(p.bStep, p.rows) || p.cols%group != 0 && p.rows > 2*blockRows)
-	switch {
-	case p.term == termHalves: // the kernel cuts the whole sum in two
-		depth = p.depth
-	case p.packed && p.rows <= tileHeight(panelWidth()): // one tile reads each weight once, fastest from end to end
-		return false, false, evenBlock(p.depth, rowDepth), p.cols
-	case p.bCol != 1 && p.rows <= blockRows/4:
-		// Transposing b is most of the work, so its result stays in L1.
-		limit := level1 / 2 / panelWidth()
-		depth = evenBlock(p.depth, limit)
-		return packA, packB, depth, min(limit/depth*panelWidth(), p.cols, maxBlockCols)
-	case !p.packed && !packB && p.rows <= streamRows && p.bStep > 4*rowWidth:
-		depth = evenBlock(p.depth, streamDepth)
-	case isa.Active >= isa.AVX2 && p.aStep == 1 && p.depth <= 1024 && p.cols <= level2/2/p.depth:
-		// All of b stays in L2, and a then streams through once, which the kernel prefetches.
-		depth = p.depth
+	case p.cols <= panelWidth():
+		p.height = tileHeight(p.cols)
+		tile(&p.tileArgs)
 	default:
-		depth = evenBlock(p.depth, blockDepth())
+		p.runBlock(0, p.cols, 0, p.depth, nil, nil)
 	}
-	if p.cols > maxBlockCols || depth*p.cols > level2/2 {
-		return packA, packB, depth, blockCols(depth)
-	}
-	return packA, packB, depth, p.cols
 }
 
-// evenBlock returns the size, at most limit, that cuts n into the fewest and most even blocks.
-func evenBlock(n, limit int) int {
-	if n <= limit {
-		return n
-	}
-	return (n-1)/((n-1)/limit+1) + 1
+// mustPackB reports whether the kernels cannot read b where it is.
+func (p *product) mustPackB() bool {
+	return !p.packed && (p.bCol != 1 || !canReadGroups(p.b[(p.depth-1)*p.bStep:], p.cols))
+}
+
+// canReadGroups reports whether assembly may read a row of cols values in whole groups. What lies
+// past the row goes to lanes that are never stored, so it only has to be on the same page.
+func canReadGroups(row []float32, cols int) bool {
+	return cols%group == 0 || !mem.EndsPage(&row[cols-1])
 }
 
 // runBlocks is the loop nest: a block of b stays in cache while all rows of a pass.
 func (p *product) runBlocks() {
-	packA, packB, depth, cols := p.plan()
+	packA, packB, depth, cols := p.blocking()
 	var aBlock, bBlock []float32
 	if packA || packB {
 		item := scratch.Acquire()
 		defer item.Release()
-		aSize := depth * packedRows
-		buffer := item.Value.reserve(aSize + depth*mem.RoundUp(cols, rowWidth))
+		aSize := depth * oddStride(blockRows)
+		buffer := item.Value.reserve(aSize + depth*mem.RoundUp(cols, maxPanel))
 		if packA {
 			aBlock = buffer[:aSize]
 		}
@@ -135,75 +101,77 @@ func (p *product) runBlocks() {
 	}
 }
 
-// packedRows is the stride of a copied block of a transposed a: an odd number of lines.
-const packedRows = blockRows + group
-
-// runBlock takes steps l0 to l0+depth-1 of the sums in columns j0 to j0+cols-1.
+// runBlock takes terms l0 to l0+depth-1 of the sums in columns j0 to j0+cols-1.
 // It copies a and b first into whichever of aBlock and bBlock is given.
 func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
-	panel := panelWidth()
 	var t tileArgs // filled a field at a time, since a copy would wait for the stores that made p
 	t.depth, t.cRow, t.aRow, t.aStep, t.bStep = depth, p.cRow, p.aRow, p.aStep, p.bStep
-	t.start, t.term, t.relu, t.beta = p.start, p.term, p.relu, p.beta
+	t.start, t.term, t.beta = p.start, p.term, p.beta
 	if l0 > 0 {
 		t.start = startDst
 	}
-	bias := p.bias
-	if l0+depth < p.depth {
-		t.relu, bias = 0, nil
+	var bias []float32
+	if l0+depth == p.depth {
+		t.relu, bias = p.relu, p.bias
 	}
 	if bBlock != nil {
 		pack(bBlock, p.b[l0*p.bStep+j0*p.bCol:], depth, cols, p.bStep, p.bCol)
 	}
-	height := blockHeight(depth, p.cols)
+	height, end := blockHeight(depth, p.cols), j0+cols
 	for i := 0; i < p.rows; i += height {
-		rows := min(height, p.rows-i)
+		rows, j := min(height, p.rows-i), j0
 		t.a = p.a[i*p.aRow+l0*p.aStep:]
 		if aBlock != nil {
-			copyPanels(&copyArgs{aBlock, t.a, depth, rows, packedRows, p.aStep, panel})
-			t.a, t.aStep = aBlock, packedRows
+			copyPanels(&copyArgs{aBlock, t.a, depth, rows, oddStride(blockRows), p.aStep, panelWidth()})
+			t.a, t.aStep = aBlock, oddStride(blockRows)
 		}
-		j := j0
-		if rows == 1 && bBlock == nil && !p.packed && t.aStep == 1 && t.start != startScaled {
-			j += t.sweepRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j:], bias[min(j, len(bias)):])
+		if rows == 1 && bBlock == nil && !p.packed {
+			j += t.oneRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j:], bias[min(j, len(bias)):])
 		}
-		for j < j0+cols {
-			t.rows, t.allRows, t.cols = rows, rows, min(panel, j0+cols-j)
-			t.more = min(max((j0+cols-j)>>bits.TrailingZeros(uint(panel)), 1), panelsPerCall(rows*depth)) - 1
-			t.height = tileHeight(t.cols)
-			t.c = p.c[i*p.cRow+j:]
+		for j < end {
+			width := tileWidth(rows, end-j, p.term)
+			t.rows, t.allRows, t.cols = rows, rows, min(width, end-j)
+			t.morePanels = min(max((end-j)>>bits.TrailingZeros(uint(width)), 1), panelsPerCall(rows*depth)) - 1
+			t.c, t.height = p.c[i*p.cRow+j:], tileHeight(t.cols)
 			if bias != nil {
 				t.bias = bias[j:]
 			}
-			switch {
+			switch stride := min(padded(t.cols), panelWidth()); {
 			case bBlock != nil:
-				t.b, t.bStep, t.bPanel = bBlock[(j-j0)*depth:], padded(t.cols), panel*depth
+				t.b, t.bStep, t.bPanel = bBlock[(j-j0)*depth:], stride, width*depth
 			case p.packed:
-				t.b, t.bStep, t.bPanel = p.b[j*p.depth+l0*padded(t.cols):], padded(t.cols), panel*p.depth
+				t.b, t.bStep, t.bPanel = p.b[j*p.depth+l0*stride:], stride, width*p.depth
 			default:
-				t.b, t.term, t.bPanel = p.b[l0*p.bStep+j:], inPlaceTerm(t.cols), panel
+				t.b, t.bPanel = p.b[l0*p.bStep+j:], width
 			}
-			j += (1 + t.more) * panel
+			j += (1 + t.morePanels) * width
 			tile(&t)
 		}
 	}
 }
 
-// sweepRow takes one row, whose tiles would have too few chains, through whole
-// sweeps of b in place. It returns the columns that it has done.
-func (t *tileArgs) sweepRow(c, b, bias []float32) (done int) {
+// oneRow gives a single row, whose tiles would have too few chains, to the row kernels.
+// b is not packed. It returns how many columns it has done.
+func (t *tileArgs) oneRow(c, b, bias []float32) int {
+	if t.aStep != 1 || t.start == startScaled || t.term != termProduct {
+		return 0
+	}
+	cols := len(c)
+	if isa.Active == isa.Go || !canReadGroups(c, cols) || bias != nil && !canReadGroups(bias, cols) {
+		cols &^= group - 1
+	}
 	r := rowArgs{depth: t.depth, bStep: t.bStep, bPanel: group, b2Step: t.bStep, start: &zeros[0], relu: t.relu}
-	for width := sweepWidth(); done+width <= len(c); done += width {
+	for j := 0; j < cols; j += rowCols() {
 		if t.start == startDst {
-			r.start = &c[done]
+			r.start = &c[j]
 		}
 		if bias != nil {
-			r.bias = &bias[done]
+			r.bias = &bias[j]
 		}
-		r.b, r.b2 = &b[done], &b[done+width/2]
-		denseRow(&r, &c[done], &t.a[0], width)
+		r.b, r.b2 = &b[j], &b[min(j+maxPanel, cols-1)]
+		denseRow(&r, &c[j], &t.a[0], min(rowCols(), cols-j))
 	}
-	return done
+	return cols
 }
 
 // part returns the product for some rows and columns of dst.

@@ -19,7 +19,7 @@ type rowArgs struct {
 func rowOfPanels(panels []float32, height, width, l, depth int) rowArgs {
 	first := min(width, panelWidth())
 	r := rowArgs{b: &panels[l*first], depth: depth, bStep: first, bPanel: group * height, b2Step: width - first}
-	if width > rowWidth {
+	if width > maxPanel {
 		r.b2 = &panels[first*height+l*r.b2Step]
 	}
 	return r

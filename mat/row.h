@@ -5,7 +5,7 @@
 // They add in the microkernel's order, so a row has the same bits alone as in a batch. depth is at
 // least 1. b, start and bias hold whole groups. The arguments are a rowArgs, which is only read.
 //
-// Needs: call.h, and from row_*.h LOAD_PANELS, the FMA_GROUPSn and the SPLIT_ macros.
+// Needs: call.h, and from row_groups.h or row_avx512.h LOAD_PANELS, FMA_GROUPSn(the address of a row of b) and the SPLIT_ macros.
 // Defines: the kernels for one to four groups, eachRow, SUMSn, DENSE_ROW and SPARSE_ROW.
 
 #define ROW_C     P0
@@ -14,7 +14,7 @@
 #define COLS      LEFT // values to store
 #define ROW_B     G4   // the next row of b
 #define ROW_STEP  G6   // bytes between rows of b
-#define ROW_AT    G7   // the row of b in use
+#define ROW_AT    G7   // an address in use
 #define ROW_DEPTH G8   // values of x to go
 #define BITS      G9
 #define INDEX     G10
@@ -41,7 +41,7 @@
 #define START_ROW(SUMS) LOAD_ROW_ARGS; I_MOVE(rowArgs_start(ARGS), ROW_AT); SUMS(ROW_LOAD)
 
 // NEXT_ROW_OF takes the value at x and the row of weights at b, and moves both on.
-#define NEXT_ROW_OF(x, b, FMA) V_LOAD_SCALAR((x), ROW_SCALAR); I_MOVE(b, ROW_AT); I_ADD($4, x); I_ADD(ROW_STEP, b); FMA
+#define NEXT_ROW_OF(x, b, FMA) V_LOAD_SCALAR((x), ROW_SCALAR); I_ADD($4, x); FMA(b); I_ADD(ROW_STEP, b)
 
 // FINISH_ROW adds the bias, applies ReLU and stores COLS values. Only the last group may be partial.
 #define FINISH_ROW(groups, SUMS, ALL_BUT_LAST, LAST_GROUP) \
@@ -66,19 +66,19 @@ tail: \
 done: \
 	RET
 
-// A dense kernel takes every value of x.
-#define DENSE_ROW(name, SUMS, FMA, FINISH) \
+// A dense kernel takes every value of x. PANEL2 is the same step on a second panel, if AVX-512 has one.
+#define DENSE_ROW(name, SUMS, FMA, PANEL2, FINISH) \
 KERNEL(name) \
 	START_ROW(SUMS) \
 step: \
-	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
+	NEXT_ROW_OF(ROW_X, ROW_B, FMA); PANEL2 \
 	COUNT_DOWN(ROW_DEPTH, step) \
 	FINISH
 
-// A sparse kernel takes the values whose bits are set in MASKS, a word of 64 at a time. FMA_AT_INDEX
-// is FMA for row INDEX of those 64, and SKIP_SECOND moves any second panel past them.
+// A sparse kernel takes the values whose bits are set in MASKS, a word of 64 at a time. PANEL2_AT_INDEX
+// is PANEL2 for row INDEX of those 64, and SKIP_PANEL2 moves past them.
 #define SKIP_64_ROWS(step, b) I_MOVE(step, INDEX); I_SHL(6, INDEX); I_ADD(INDEX, b)
-#define SPARSE_ROW(name, SUMS, FMA, FMA_AT_INDEX, SKIP_SECOND, FINISH) \
+#define SPARSE_ROW(name, SUMS, FMA, PANEL2, PANEL2_AT_INDEX, SKIP_PANEL2, FINISH) \
 KERNEL(name) \
 	START_ROW(SUMS) \
 word: \
@@ -87,17 +87,17 @@ word: \
 	IF_NE(BITS, $-1, nonzeroStep) \
 	I_MOVE($64, BITS) \
 denseStep: \
-	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
+	NEXT_ROW_OF(ROW_X, ROW_B, FMA); PANEL2 \
 	COUNT_DOWN(BITS, denseStep) \
 	JMP wordDone \
 nonzeroStep: \
 	I_POP_BIT(BITS, INDEX) \
 	V_LOAD_SCALAR_AT(ROW_X, INDEX, ROW_SCALAR) \
 	I_MOVE(INDEX, ROW_AT); I_MUL(ROW_STEP, ROW_AT); I_ADD(ROW_B, ROW_AT) \
-	FMA_AT_INDEX \
+	FMA(ROW_AT); PANEL2_AT_INDEX \
 	IF_NE(BITS, $0, nonzeroStep) \
 skipWord: \
-	SKIP_64_ROWS(ROW_STEP, ROW_B); SKIP_SECOND; I_ADD($256, ROW_X) \
+	SKIP_64_ROWS(ROW_STEP, ROW_B); SKIP_PANEL2; I_ADD($256, ROW_X) \
 wordDone: \
 	I_SUB($64, ROW_DEPTH) \
 	IF_GE(ROW_DEPTH, $1, word) \
@@ -131,14 +131,14 @@ join: \
 #define FINISH3 FINISH_ROW(3, SUMS3, SUMS2, GROUP2)
 #define FINISH4 FINISH_ROW(4, SUMS4, SUMS3, GROUP3)
 
-DENSE_ROW(row16, SUMS1, FMA_GROUPS1, FINISH1)
-DENSE_ROW(row32, SUMS2, FMA_GROUPS2, FINISH2)
-DENSE_ROW(row48, SUMS3, FMA_GROUPS3, FINISH3)
-DENSE_ROW(row64, SUMS4, FMA_GROUPS4, FINISH4)
-SPARSE_ROW(sparseRow16, SUMS1, FMA_GROUPS1, FMA_GROUPS1, NOP, FINISH1)
-SPARSE_ROW(sparseRow32, SUMS2, FMA_GROUPS2, FMA_GROUPS2, NOP, FINISH2)
-SPARSE_ROW(sparseRow48, SUMS3, FMA_GROUPS3, FMA_GROUPS3, NOP, FINISH3)
-SPARSE_ROW(sparseRow64, SUMS4, FMA_GROUPS4, FMA_GROUPS4, NOP, FINISH4)
+DENSE_ROW(row16, SUMS1, FMA_GROUPS1, NOP, FINISH1)
+DENSE_ROW(row32, SUMS2, FMA_GROUPS2, NOP, FINISH2)
+DENSE_ROW(row48, SUMS3, FMA_GROUPS3, NOP, FINISH3)
+DENSE_ROW(row64, SUMS4, FMA_GROUPS4, NOP, FINISH4)
+SPARSE_ROW(sparseRow16, SUMS1, FMA_GROUPS1, NOP, NOP, NOP, FINISH1)
+SPARSE_ROW(sparseRow32, SUMS2, FMA_GROUPS2, NOP, NOP, NOP, FINISH2)
+SPARSE_ROW(sparseRow48, SUMS3, FMA_GROUPS3, NOP, NOP, NOP, FINISH3)
+SPARSE_ROW(sparseRow64, SUMS4, FMA_GROUPS4, NOP, NOP, NOP, FINISH4)
 SPLIT_K_ROW(splitRow16, SUMS1, FMA_GROUPS1, SPLIT_SUMS1, SPLIT_FMA1, SPLIT_JOIN1, FINISH1)
 SPLIT_K_ROW(splitRow32, SUMS2, FMA_GROUPS2, SPLIT_SUMS2, SPLIT_FMA2, SPLIT_JOIN2, FINISH2)
 

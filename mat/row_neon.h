@@ -1,14 +1,21 @@
-// The row kernels on NEON. Two groups of b are loaded at a time, into Q24 to Q31, so that an in-order
-// core does not wait for the first.
+// The row kernels on NEON. An in-order core waits each time it turns from loads to FMAs, so as many
+// loads as fit come first. The next panel's address is worked out in their shadow.
 //
 // Needs: neon.h and call.h.
 // Defines: what row_groups.h needs, and through it the row kernels.
 
-#define LOAD_GROUP(a, b, c, d)    VLD1.P (ROW_AT)(PANEL_STEP), [V(a).S4, V(b).S4, V(c).S4, V(d).S4]
+#define LOAD_GROUP(p, next, a, b, c, d) \
+	V_LOAD(0, p, a); ADD PANEL_STEP, p, next; V_LOAD(16, p, b); V_LOAD(32, p, c); V_LOAD(48, p, d)
+#define LOAD_Q24(p, next)         LOAD_GROUP(p, next, Q24, Q25, Q26, Q27)
+#define LOAD_TWO(p)               LOAD_Q24(p, R13); LOAD_GROUP(R13, R14, Q28, Q29, Q30, Q31)
+#define LOAD_THREE(p)             LOAD_TWO(p); LOAD_GROUP(R14, R15, Q12, Q13, Q14, Q15)
 #define FMA_FROM(first, off, sum) V_FMA_SCALAR(ROW_SCALAR, first+off/16, sum)
-#define FMA_GROUP(G)              LOAD_GROUP(Q24, Q25, Q26, Q27); G(FMA_FROM, Q24)
-#define FMA_TWO_GROUPS(one, other) \
-	LOAD_GROUP(Q24, Q25, Q26, Q27); LOAD_GROUP(Q28, Q29, Q30, Q31) \
-	one(FMA_FROM, Q24); other(FMA_FROM, Q28)
+#define FMA_ONE(p, G)             LOAD_Q24(p, R13); G(FMA_FROM, Q24)
+#define FMA_TWO(p, G, H)          LOAD_TWO(p); G(FMA_FROM, Q24); H(FMA_FROM, Q28)
+#define FMA_GROUPS3(p)            LOAD_THREE(p); GROUP0(FMA_FROM, Q24); GROUP1(FMA_FROM, Q28); GROUP2(FMA_FROM, Q12)
+#define FMA_GROUPS4(p) \
+	LOAD_THREE(p); GROUP0(FMA_FROM, Q24) \
+	V_LOAD(0, R15, Q24); V_LOAD(16, R15, Q25); V_LOAD(32, R15, Q26); V_LOAD(48, R15, Q27) \
+	GROUP1(FMA_FROM, Q28); GROUP2(FMA_FROM, Q12); GROUP3(FMA_FROM, Q24)
 
 #include "row_groups.h"

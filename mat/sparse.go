@@ -12,11 +12,8 @@ import (
 // worthSkipping reports whether so much of a is zero, as after a ReLU, that the
 // row kernel beats tiles. It judges by a sample, which is safe since both give the same bits.
 func (p *product) worthSkipping() bool {
-	if p.cols < rowWidth || p.depth < 32 || p.depth > rowDepth || p.rows < 2 || p.start == startScaled || isa.Active == isa.Go {
+	if p.cols < maxPanel || p.depth < 32 || p.depth > rowDepth || p.rows < 2 || p.start == startScaled || isa.Active == isa.Go {
 		return false
-	}
-	if starved(p.rows) {
-		return true
 	}
 	// So that what allocates is the first batch, and not the first that happens to be sparse.
 	firstSparse.Do(func() { borrowSparse(0).Release() })
@@ -40,7 +37,7 @@ type sparseBlock struct {
 	depth int       // steps of b that stay in L1 while all rows pass
 	b     []float32 // those steps, unless they can be read in place
 	sums  []float32 // padded rows, in which the sums wait for the next steps
-	words []uint64  // the marks of nonzeros, for all rows of one block of steps after another
+	masks []uint64  // the marks of nonzeros, for all rows of one block of steps after another
 }
 
 var firstSparse sync.Once
@@ -48,10 +45,10 @@ var firstSparse sync.Once
 // borrowSparse lends room for the largest sparseBlock, and for extra values after it.
 func borrowSparse(extra int) *mem.Item[buffers] {
 	item := scratch.Acquire()
-	item.Value.reserve((sparseRows+sweepDepth())*sweepWidth() + extra)
-	if item.Value.words == nil {
+	item.Value.reserve((sparseRows+sparseDepth())*rowCols() + extra)
+	if item.Value.masks == nil {
 		// The rows fill at most half of L2, and each needs at most a word for 32 values, and two more.
-		item.Value.words = make([]uint64, level2/2/32+2*sparseRows)
+		item.Value.masks = make([]uint64, level2/2/32+2*sparseRows)
 	}
 	return item
 }
@@ -60,18 +57,18 @@ func wordsFor(depth int) int { return (depth + 63) / 64 }
 
 // runSparse takes one row at a time through the row kernel, and leaves the last few columns to tiles.
 func (p *product) runSparse() {
-	width, cols := sweepWidth(), p.cols
-	if rest := cols % width; rest <= rowWidth-group {
+	width, cols := rowCols(), p.cols
+	if rest := cols % width; rest <= maxPanel-group {
 		cols -= rest
 	}
-	height, depth := evenBlock(p.rows, min(sparseRows, level2/2/p.depth)), sweepDepth()
+	height, depth := evenBlock(p.rows, min(sparseRows, level2/2/p.depth)), sparseDepth()
 	transposed, aRow := 0, oddStride(p.depth)
 	if p.aStep != 1 {
 		transposed = height * aRow
 	}
 	item := borrowSparse(transposed)
 	buffer := item.Value.values
-	block := sparseBlock{depth, buffer[height*width:], buffer[:height*width], item.Value.words}
+	block := sparseBlock{depth, buffer[height*width:], buffer[:height*width], item.Value.masks}
 	for i := 0; i < p.rows; i += height {
 		q := p.part(i, min(i+height, p.rows), 0, cols)
 		if p.aStep != 1 {
@@ -80,10 +77,10 @@ func (p *product) runSparse() {
 			q.a, q.aRow = rows, aRow
 		}
 		for l, at := 0, 0; l < p.depth; l, at = l+depth, at+q.rows*wordsFor(depth) {
-			nonzeros(&block.words[at], &q.a[l], q.rows, min(depth, p.depth-l), q.aRow)
+			nonzeros(&block.masks[at], &q.a[l], q.rows, min(depth, p.depth-l), q.aRow)
 		}
 		for j := 0; j < cols; j += width {
-			q.sweepRows(j, min(width, cols-j), &block)
+			q.sparseColumns(j, min(width, cols-j), &block)
 		}
 	}
 	item.Release()
@@ -104,22 +101,22 @@ type eachRowArgs struct {
 	c, x uintptr
 }
 
-// sweepRows takes all rows through cols columns from j on.
-func (p *product) sweepRows(j, cols int, s *sparseBlock) {
+// sparseColumns takes all rows through cols columns from j on.
+func (p *product) sparseColumns(j, cols int, s *sparseBlock) {
 	width, words := padded(cols), 0
 	start, startRow := zeros[:], 0
 	if p.start == startDst {
 		start, startRow = s.sums, width
 		copyPanels(&copyArgs{s.sums, p.c[j:], p.rows, cols, width, p.cRow, panelWidth()})
 	}
-	var bias [maxSweep]float32 // the kernel reads whole groups
+	var bias [maxRowCols]float32 // the kernel reads whole groups
 	for l := 0; l < p.depth; l += s.depth {
 		var r eachRowArgs
 		switch steps := min(s.depth, p.depth-l); {
 		case p.packed:
 			r.rowArgs = rowOfPanels(p.b[j*p.depth:], p.depth, width, l, steps)
 		case p.bCol == 1 && p.bStep == width && cols == width:
-			r.b, r.b2 = &p.b[l*width+j], &p.b[l*width+j+min(rowWidth, width-1)]
+			r.b, r.b2 = &p.b[l*width+j], &p.b[l*width+j+min(maxPanel, width-1)]
 			r.depth, r.bStep, r.bPanel, r.b2Step = steps, width, group, width
 		default:
 			pack(s.b, p.b[l*p.bStep+j*p.bCol:], steps, cols, p.bStep, p.bCol)
@@ -135,7 +132,7 @@ func (p *product) sweepRows(j, cols int, s *sparseBlock) {
 				r.bias = &bias[0]
 			}
 		}
-		isa.Call(kernels[isa.Active].eachRow, unsafe.Pointer(&r), dst, &p.a[l], (*float32)(unsafe.Pointer(&s.words[words])), 0)
+		isa.Call(kernels[isa.Active].eachRow, unsafe.Pointer(&r), dst, &p.a[l], (*float32)(unsafe.Pointer(&s.masks[words])), 0)
 		start, startRow, words = s.sums, width, words+p.rows*wordsFor(s.depth)
 	}
 }

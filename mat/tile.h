@@ -1,17 +1,17 @@
-// The tile kernel multiplies any number of rows by one panel of columns:
+// The microkernels multiply rows of a by a panel of b. Each keeps a tile of c, MR rows by NR columns, in registers:
 //
-//	c[i][j] = start + Σ a[i*aRow + l*aStep] * b[l*bStep + j]    l = 0 … depth-1
+//	c[i][j] = relu(start + Σ a[i*aRow + l*aStep] * b[l*bStep + j] + bias[j])    l = 0 … depth-1
 //
-// or, for distances, start + Σ (a[…] - b[…])². Each sum is one chain in order
-// of l or, for termHalves, two: the later floor(depth/2) steps start from zero
-// and are added at the end. depth and rows are at least 1. The panel is 1 to 4
-// vectors wide (2 on AVX2), of which the last may be a tail. More panels of the
-// same width may follow, each bPanel further on in b.
+// For distances the terms are (a[…] - b[…])². A sum is one chain of FMAs in order of l. With split-k it
+// is two: the last floor(depth/2) terms are summed apart and then added. depth and rows are at least 1.
+// b is read in whole vectors, but c and bias only as far as they go. The kernel tile takes a tileArgs,
+// and jumps to one microkernel after another until the rows and panels are done.
 //
-// Rows are taken a tile at a time, and each shape of tile is its own function.
-// The registers, and the order of a step's instructions, are in tile_*.h.
+// Needs: call.h, and from tile_*.h the registers ROWi(v), BVEC(v), DIFF(v) and FACTORi, the addresses
+// Ai, and the macros SET_ROW_OFFSETS and SQUARE_STEP.
+// Defines: the kernel tile, MICROKERNEL, FIVE_MICROKERNELS, VECn, VECSn, ROWSn, CLEAR_ROW and ADVANCE_ARG.
 
-#define ATILE G1 // first row of a in the next tile
+#define ATILE G1 // the first row of a in the next tile
 #define CTILE G2
 #define TAIL  G3 // lanes in the last vector, or 0 if it is whole
 #define A     G4
@@ -21,124 +21,73 @@
 #define ASTEP G8
 #define BSTEP G9
 
-// While sums are loaded and stored, A, B and DEPTH serve as these.
+// Outside the inner loops, A, B and DEPTH serve as these.
 #define AT     G4
 #define STRIDE G5
 #define FLAG   G6
 
-// ROWi(v) is the sum of row i and vector v, BVEC(v) that vector of b, and DIFF(v)
-// a spare. Ai is the address of row i's factor, and FACTORi the register for it.
+// VECi picks the i-th of four. So ROW2(VEC1) is the register that sums row 2 and vector 1, BVEC(VEC1)
+// holds that vector of b, and DIFF(VEC1) is a spare. Ai is the address of row i's value of a.
 #define VEC0(a, b, c, d) a
 #define VEC1(a, b, c, d) b
 #define VEC2(a, b, c, d) c
 #define VEC3(a, b, c, d) d
 #define OFFSET(v) v(0, VECTOR, 2*VECTOR, 3*VECTOR)
 
-// ROWSn(M, VECS) is M(VECS, row, its factor's address, a register for it) for n rows.
+// ROWSn(M, VECS) is M(VECS, row, the address of its value of a, a register for that) for n rows.
 #define ROWS1(M, VECS) M(VECS, ROW0, A0, FACTOR0)
 #define ROWS2(M, VECS) ROWS1(M, VECS); M(VECS, ROW1, A1, FACTOR1)
 #define ROWS3(M, VECS) ROWS2(M, VECS); M(VECS, ROW2, A2, FACTOR2)
 #define ROWS4(M, VECS) ROWS3(M, VECS); M(VECS, ROW3, A3, FACTOR3)
 #define ROWS5(M, VECS) ROWS4(M, VECS); M(VECS, ROW4, A4, FACTOR4)
-#define ROWS6(M, VECS) ROWS5(M, VECS); M(VECS, ROW5, A5, FACTOR5)
-#define ROWS7(M, VECS) ROWS6(M, VECS); M(VECS, ROW6, A6, FACTOR6)
-#define ROWS8(M, VECS) ROWS7(M, VECS); M(VECS, ROW7, A7, FACTOR7)
 
-// VECSn(M, LAST, row, s) is M(vector, row, s) for n vectors, with LAST for the last.
+// VECSn(M, LAST, row, s) is M(vector, row, s) for n vectors, with LAST in place of M for the last.
 #define VECS1(M, LAST, row, s) LAST(VEC0, row, s)
 #define VECS2(M, LAST, row, s) VECS1(M, M, row, s); LAST(VEC1, row, s)
 #define VECS3(M, LAST, row, s) VECS2(M, M, row, s); LAST(VEC2, row, s)
 #define VECS4(M, LAST, row, s) VECS3(M, M, row, s); LAST(VEC3, row, s)
 
+// What can be done to one vector of a row.
 #define GET(v, row, p)      V_LOAD(OFFSET(v), p, row(v))
 #define GET_TAIL(v, row, p) V_LOAD_TAIL(TAIL, OFFSET(v), p, row(v))
 #define PUT(v, row, p)      V_STORE(row(v), OFFSET(v), p)
 #define PUT_TAIL(v, row, p) V_STORE_TAIL(TAIL, row(v), OFFSET(v), p)
-#define SAVE(v, row, p)    PUT(v, row, p); V_ZERO(row(v))
 #define JOIN(v, row, p)     V_LOAD(OFFSET(v), p, DIFF(v)); V_ADD(DIFF(v), row(v), row(v))
-#define LAST_SAVE(v, row, p) SAVE(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
-#define LAST_JOIN(v, row, p)  JOIN(v, row, p); I_ADD($(OFFSET(v)+VECTOR), p)
 #define CLEAR(v, row, s)    V_ZERO(row(v))
 #define BIAS(v, row, s)     V_ADD(BVEC(v), row(v), row(v))
 #define SCALE(v, row, s)    V_MUL(s, row(v), row(v))
-#define RECTIFY(v, row, s)  V_MAX(row(v), s, row(v))
+#define RELU(v, row, s)     V_MAX(row(v), s, row(v))
 #define PRODUCT(v, row, s)  V_FMA_SCALAR(s, BVEC(v), row(v))
 #define SUBTRACT(v, row, s) V_SUB(s, BVEC(v), DIFF(v))
 #define SQUARE(v, row, s)   V_FMA(DIFF(v), DIFF(v), row(v))
 
+// What can be done to a whole row.
 #define CLEAR_ROW(VECS, row, a, s)    VECS(CLEAR, CLEAR, row, _)
 #define BIAS_ROW(VECS, row, a, s)     VECS(BIAS, BIAS, row, _)
 #define SCALE_ROW(VECS, row, a, s)    VECS(SCALE, SCALE, row, FACTOR0)
-#define RECTIFY_ROW(VECS, row, a, s)  VECS(RECTIFY, RECTIFY, row, FACTOR0)
+#define RELU_ROW(VECS, row, a, s)     VECS(RELU, RELU, row, FACTOR0)
 #define GET_ROW(VECS, row, a, s)      VECS(GET, GET, row, CTILE); I_ADD(STRIDE, CTILE)
 #define GET_TAIL_ROW(VECS, row, a, s) VECS(GET, GET_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_ROW(VECS, row, a, s)      VECS(PUT, PUT, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_TAIL_ROW(VECS, row, a, s) VECS(PUT, PUT_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
-#define SAVE_ROW(VECS, row, a, s)    VECS(SAVE, LAST_SAVE, row, FLAG)
-#define JOIN_ROW(VECS, row, a, s)     VECS(JOIN, LAST_JOIN, row, FLAG)
+#define SPILL_ROW(VECS, row, a, s)    VECS(PUT, PUT, row, FLAG); I_ADD($(4*VECTOR), FLAG)
+#define JOIN_ROW(VECS, row, a, s)     VECS(JOIN, JOIN, row, FLAG); I_ADD($(4*VECTOR), FLAG)
 
-// ADVANCE_ARG moves an address in the arguments on by a count of floats there, and leaves it in d.
-#define ADVANCE_ARG(field, floats, d, t) I_MOVE(floats(ARGS), t); I_MOVE(field(ARGS), d); I_INDEX4(d, t, d); I_MOVE(d, field(ARGS))
+// The phases of a microkernel follow. Rarer cases stand apart, so that the usual one takes few jumps.
 
-// STEPS is the inner loop. STEP loads a row of b, takes it into every sum, and moves A and B on.
-#define STEPS(label, STEP, ROWS, VECS, GET_LAST) \
-label: \
-	STEP(ROWS, VECS, GET_LAST) \
-	COUNT_DOWN(DEPTH, label)
-
-// While two more tiles of this height fit, the next is one.
-#define NEXT_TILE(height) \
-	I_MOVE(tileArgs_rows(ARGS), FLAG) \
-	IF_LT(FLAG, $(2*height), 4(PC)) \
-	I_SUB($height, FLAG); I_MOVE(FLAG, tileArgs_rows(ARGS)); JMP again \
-	JMP nextTile<>(SB)
-
-#define HALF_A_TILE(height) I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_SHR(1, FLAG)
-
-#define TILE(name, height, width, ROWS, VECS, PRODUCTS_OF) \
-DATA tiles<>+(((width-1)*16+height-1)*8)(SB)/8, $name<>(SB) \
-TEXT name<>(SB), NOSPLIT, $0 \
-again: \
+// START_SUMS clears the sums, or goes to LOAD_SUMS. Then it points A and B at the first terms.
+#define START_SUMS(height, ROWS, VECS) \
 	I_MOVE(tileArgs_start(ARGS), FLAG) \
-	IF_GE(FLAG, $const_startDst, load) \
+	IF_NE(FLAG, $const_startZero, loadSums) \
 	ROWS(CLEAR_ROW, VECS) \
 started: \
 	I_MOVE(ATILE, A); I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_ADD(FLAG, ATILE) \
-	I_MOVE(tileArgs_term(ARGS), B) \
-	I_MOVE(tileArgs_depth(ARGS), DEPTH) \
-	IF_NE(B, $const_termProduct, otherTerms) \
-firstProducts: \
-	I_MOVE(tileArgs_b(ARGS), B) \
-products: \
-	PRODUCTS_OF(height, ROWS, VECS) \
-	I_MOVE(tileArgs_later(ARGS), DEPTH) \
-	IF_NE(DEPTH, $0, halfDone) \
-summed: \
-	I_MOVE(tileArgs_bias(ARGS), AT) \
-	IF_EQ(AT, $0, activate) \
-	IF_NE(TAIL, $0, biasTail) \
-	VECS(GET, GET, BVEC, AT) \
-addBias: \
-	ROWS(BIAS_ROW, VECS) \
-activate: \
-	I_MOVE(tileArgs_relu(ARGS), FLAG) \
-	IF_EQ(FLAG, $0, store) \
-	V_ZERO(FACTOR0) \
-	ROWS(RECTIFY_ROW, VECS) \
-store: \
-	BYTES(tileArgs_cRow, STRIDE) \
-	IF_NE(TAIL, $0, storeTails) \
-	ROWS(PUT_ROW, VECS) \
-	NEXT_TILE(height) \
-storeTails: \
-	ROWS(PUT_TAIL_ROW, VECS) \
-	NEXT_TILE(height) \
-biasTail: \
-	VECS(GET, GET_TAIL, BVEC, AT) \
-	JMP addBias \
-load: \
-	I_MOVE(CTILE, AT) \
-	BYTES(tileArgs_cRow, STRIDE) \
+	I_MOVE(tileArgs_b(ARGS), B)
+
+// LOAD_SUMS starts from c, or from beta*c.
+#define LOAD_SUMS(ROWS, VECS) \
+loadSums: \
+	I_MOVE(CTILE, AT); BYTES(tileArgs_cRow, STRIDE) \
 	IF_NE(TAIL, $0, loadTails) \
 	ROWS(GET_ROW, VECS) \
 	JMP loaded \
@@ -147,34 +96,89 @@ loadTails: \
 loaded: \
 	I_MOVE(AT, CTILE) \
 	IF_NE(FLAG, $const_startScaled, started) \
-	V_SPLAT(tileArgs_beta, ARGS, FACTOR0) \
-	ROWS(SCALE_ROW, VECS) \
-	JMP started \
+	V_SPLAT(tileArgs_beta, ARGS, FACTOR0); ROWS(SCALE_ROW, VECS) \
+	JMP started
+
+// ADD_TERMS is the inner loop for products. It is also the second chain of split-k.
+#define ADD_TERMS(height, ROWS, VECS, PRODUCTS) \
+	I_MOVE(tileArgs_term(ARGS), FLAG) \
+	IF_NE(FLAG, $const_termProduct, otherTerms) \
+	I_MOVE(tileArgs_depth(ARGS), DEPTH) \
+products: \
+	PRODUCTS(height, ROWS, VECS, 4, step, fourSteps, stepsDone) \
+	I_MOVE(tileArgs_term(ARGS), FLAG) \
+	IF_NE(FLAG, $const_termProduct, joinChains)
+
+// OTHER_TERMS has the inner loop for distances, and the first chain of split-k, which waits in the spill.
+#define OTHER_TERMS(height, ROWS, VECS, PRODUCTS) \
 otherTerms: \
-	IF_EQ(B, $const_termHalves, halves) \
-	IF_EQ(B, $const_termSquare, squares) \
-	I_MOVE(tileArgs_b(ARGS), B) \
-	STEPS(tailStep, PRODUCT_STEP, ROWS, VECS, GET_TAIL) \
+	IF_EQ(FLAG, $const_termSplitK, firstChain) \
+	I_MOVE(tileArgs_depth(ARGS), DEPTH) \
+square: \
+	SQUARE_STEP(ROWS, VECS) \
+	COUNT_DOWN(DEPTH, square) \
 	JMP summed \
-squares: \
-	I_MOVE(tileArgs_b(ARGS), B) \
-	STEPS(squareStep, SQUARE_STEP, ROWS, VECS, GET) \
-	JMP summed \
-halves: \
-	I_MOVE(DEPTH, B); I_SHR(1, B); I_SUB(B, DEPTH); I_MOVE(B, tileArgs_later(ARGS)) \
-	JMP firstProducts \
-halfDone: \
-	IF_LT(DEPTH, $0, join) \
-	I_MOVE(tileArgs_spill(ARGS), FLAG) \
-	ROWS(SAVE_ROW, VECS) \
-	HALF_A_TILE(height); I_ADD(FLAG, ATILE) \ // for a prefetch to find the rest
-	I_MOVE(tileArgs_later(ARGS), DEPTH); I_SET(-1, tileArgs_later(ARGS)) \
+firstChain: \
+	I_MOVE(tileArgs_depth(ARGS), DEPTH); I_ADD($1, DEPTH); I_SHR(1, DEPTH) \
+	PRODUCTS(height, ROWS, VECS, 8, firstStep, firstFourSteps, firstStepsDone) \
+	I_MOVE(tileArgs_spill(ARGS), FLAG); ROWS(SPILL_ROW, VECS); ROWS(CLEAR_ROW, VECS) \
+	I_MOVE(tileArgs_depth(ARGS), DEPTH); I_SHR(1, DEPTH) \
 	JMP products \
-join: \
-	I_SET(0, tileArgs_later(ARGS)); HALF_A_TILE(height); I_SUB(FLAG, ATILE) \
-	I_MOVE(tileArgs_spill(ARGS), FLAG) \
-	ROWS(JOIN_ROW, VECS) \
+joinChains: \
+	I_MOVE(tileArgs_spill(ARGS), FLAG); ROWS(JOIN_ROW, VECS) \
 	JMP summed
+
+// BIAS_AND_RELU finishes the sums. The bias comes last, or a large one would round the small terms away.
+#define BIAS_AND_RELU(ROWS, VECS) \
+summed: \
+	I_MOVE(tileArgs_bias(ARGS), AT) \
+	IF_EQ(AT, $0, activate) \
+	IF_EQ(TAIL, $0, wholeBias) \
+	VECS(GET, GET_TAIL, BVEC, AT) \
+	JMP addBias \
+wholeBias: \
+	VECS(GET, GET, BVEC, AT) \
+addBias: \
+	ROWS(BIAS_ROW, VECS) \
+activate: \
+	I_MOVE(tileArgs_relu(ARGS), FLAG) \
+	IF_EQ(FLAG, $0, store) \
+	V_ZERO(FACTOR0); ROWS(RELU_ROW, VECS)
+
+// STORE_SUMS writes the tile. While two more of this height fit, the next is one; otherwise nextTile chooses.
+#define STORE_SUMS(height, ROWS, VECS) \
+store: \
+	BYTES(tileArgs_cRow, STRIDE) \
+	IF_NE(TAIL, $0, storeTails) \
+	ROWS(PUT_ROW, VECS); REPEAT_OR_LEAVE(height) \
+storeTails: \
+	ROWS(PUT_TAIL_ROW, VECS); REPEAT_OR_LEAVE(height)
+#define REPEAT_OR_LEAVE(height) \
+	I_MOVE(tileArgs_rows(ARGS), FLAG) \
+	IF_LT(FLAG, $(2*height), 4(PC)) \
+	I_SUB($height, FLAG); I_MOVE(FLAG, tileArgs_rows(ARGS)); JMP again \
+	JMP nextTile<>(SB)
+
+// MICROKERNEL defines the one for height rows by width vectors. They must come in the order of their
+// table, by width and then height. PRODUCTS(height, ROWS, VECS, a scale for prefetching, three labels)
+// adds DEPTH products to each sum, and moves A and B on.
+#define MICROKERNEL(name, height, width, ROWS, VECS, PRODUCTS) \
+DATA microkernels<>+(((width-1)*16+height-1)*8)(SB)/8, $name<>(SB) \
+KERNEL(name) \
+again: \
+	START_SUMS(height, ROWS, VECS) \
+	ADD_TERMS(height, ROWS, VECS, PRODUCTS) \
+	BIAS_AND_RELU(ROWS, VECS) \
+	STORE_SUMS(height, ROWS, VECS) \
+	LOAD_SUMS(ROWS, VECS) \
+	OTHER_TERMS(height, ROWS, VECS, PRODUCTS)
+
+#define FIVE_MICROKERNELS(width, VECS, a, b, c, d, e) \
+	MICROKERNEL(a, 1, width, ROWS1, VECS, PLAIN_PRODUCTS); MICROKERNEL(b, 2, width, ROWS2, VECS, PLAIN_PRODUCTS) \
+	MICROKERNEL(c, 3, width, ROWS3, VECS, PLAIN_PRODUCTS); MICROKERNEL(d, 4, width, ROWS4, VECS, PLAIN_PRODUCTS) \
+	MICROKERNEL(e, 5, width, ROWS5, VECS, PLAIN_PRODUCTS)
+
+GLOBL microkernels<>(SB), RODATA, $(4*16*8)
 
 KERNEL(tile)
 	I_MOVE(SPILL, tileArgs_spill(ARGS))
@@ -189,20 +193,22 @@ KERNEL(tile)
 	SET_ROW_OFFSETS
 	JMP nextTile<>(SB)
 
-// nextTile takes the tallest tile that fits, but shares the last rows evenly
-// between two, since a low tile has too few chains to fill the pipelines. There is none between 8 and 12.
-#define REST   G4
+// ADVANCE_ARG moves an address in the arguments on by a count of floats there, and leaves it in d.
+#define ADVANCE_ARG(field, floats, d, t) I_MOVE(floats(ARGS), t); I_MOVE(field(ARGS), d); I_INDEX4(d, t, d); I_MOVE(d, field(ARGS))
+
+// nextTile jumps to the tallest microkernel that fits. It shares the last rows evenly between two,
+// since a low tile has too few chains to fill the pipelines. No height lies between 8 and 12.
+#define REST   G4 // rows left in this panel
 #define HEIGHT G5
 #define SHAPE  G6
-TEXT nextTile<>(SB), NOSPLIT, $0
+KERNEL(nextTile)
 	I_MOVE(tileArgs_rows(ARGS), REST)
-	IF_NE(REST, $0, more)
-	I_MOVE(tileArgs_more(ARGS), REST)
+	IF_NE(REST, $0, chooseHeight)
+	I_MOVE(tileArgs_morePanels(ARGS), REST)
 	IF_NE(REST, $0, nextPanel)
 	RET
 nextPanel:
-	I_SUB($1, REST)
-	I_MOVE(REST, tileArgs_more(ARGS))
+	I_SUB($1, REST); I_MOVE(REST, tileArgs_morePanels(ARGS))
 	I_MOVE(tileArgs_a(ARGS), ATILE)
 	ADVANCE_ARG(tileArgs_c, tileArgs_cols, CTILE, SHAPE)
 	ADVANCE_ARG(tileArgs_b, tileArgs_bPanel, REST, SHAPE)
@@ -211,36 +217,21 @@ nextPanel:
 	ADVANCE_ARG(tileArgs_bias, tileArgs_cols, REST, SHAPE)
 allRows:
 	I_MOVE(tileArgs_allRows(ARGS), REST)
-more:
+chooseHeight:
 	I_MOVE(tileArgs_height(ARGS), HEIGHT)
-	IF_LT(HEIGHT, $12, usual)
+	IF_LT(HEIGHT, $12, upTo8)
 	IF_GE(REST, $16, chosen)
 	IF_EQ(REST, $12, chosen)
 	I_MOVE($8, HEIGHT)
-usual:
+upTo8:
 	I_MOVE(REST, SHAPE)
 	IF_GE(HEIGHT, REST, lower)
-	I_ADD($1, SHAPE)
-	I_SHR(1, SHAPE)
+	I_ADD($1, SHAPE); I_SHR(1, SHAPE)
 	IF_GE(SHAPE, HEIGHT, chosen)
 lower:
 	I_MOVE(SHAPE, HEIGHT)
 chosen:
-	I_SUB(HEIGHT, REST)
-	I_MOVE(REST, tileArgs_rows(ARGS))
-	I_MOVE(tileArgs_cols(ARGS), SHAPE)
-	I_SUB($1, SHAPE)
-	I_SHR(LOG_LANES, SHAPE)
-	I_SHL(4, SHAPE)
-	I_ADD(HEIGHT, SHAPE)
-	I_SUB($1, SHAPE)
-	JUMP_VIA(tiles<>, SHAPE, REST)
-
-#define FIVE_TILES(width, VECS, a, b, c, d, e) \
-	TILE(a, 1, width, ROWS1, VECS, PRODUCTS) \
-	TILE(b, 2, width, ROWS2, VECS, PRODUCTS) \
-	TILE(c, 3, width, ROWS3, VECS, PRODUCTS) \
-	TILE(d, 4, width, ROWS4, VECS, PRODUCTS) \
-	TILE(e, 5, width, ROWS5, VECS, PRODUCTS)
-
-GLOBL tiles<>(SB), RODATA, $512
+	I_SUB(HEIGHT, REST); I_MOVE(REST, tileArgs_rows(ARGS))
+	I_MOVE(tileArgs_cols(ARGS), SHAPE); I_SUB($1, SHAPE); I_SHR(LOG_LANES, SHAPE) // width-1
+	I_SHL(4, SHAPE); I_ADD(HEIGHT, SHAPE); I_SUB($1, SHAPE)
+	JUMP_VIA(microkernels<>, SHAPE, REST)

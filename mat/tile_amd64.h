@@ -1,6 +1,9 @@
-// The steps of tile.h on x86. Each factor is broadcast just before its use, and
-// the core reorders the rest. Rows from 6 on exist only in tiles narrower than a
-// panel, and take the registers of the vectors that those lack.
+// The inner loops of tile.h on x86. Each value of a is broadcast just before its use, and the core
+// reorders the rest. Rows from 6 on exist only in tiles narrower than a panel, and take the registers
+// of the vectors that those lack.
+//
+// Needs: the registers of tile_avx2.h or tile_avx512.h.
+// Defines: the rest of what tile.h needs, PLAIN_PRODUCTS, PREFETCHING_PRODUCTS, ROWS6 to ROWS8 and ROWS12.
 
 #define A0 (A)
 #define A1 (A)(AROW*1)
@@ -16,9 +19,10 @@
 #define FACTOR2 FACTOR0
 #define FACTOR3 FACTOR0
 #define FACTOR4 FACTOR0
-#define FACTOR5 FACTOR0
-#define FACTOR6 FACTOR0
-#define FACTOR7 FACTOR0
+
+#define ROWS6(M, VECS) ROWS5(M, VECS); M(VECS, ROW5, A5, FACTOR0)
+#define ROWS7(M, VECS) ROWS6(M, VECS); M(VECS, ROW6, A6, FACTOR0)
+#define ROWS8(M, VECS) ROWS7(M, VECS); M(VECS, ROW7, A7, FACTOR0)
 
 // Addresses reach eight rows, so A goes down for four more, and comes back.
 #define ROWS12(M, VECS) \
@@ -29,21 +33,21 @@
 #define DISTANCE(v, row, s)          SUBTRACT(v, row, s); SQUARE(v, row, s)
 #define PRODUCT_ROW(VECS, row, a, s) V_LOAD_SCALAR(a, s); VECS(PRODUCT, PRODUCT, row, s)
 #define SQUARE_ROW(VECS, row, a, s)  V_LOAD_SCALAR(a, s); VECS(DISTANCE, DISTANCE, row, s)
+#define STEP_BY(TAKE_ROW, ROWS, VECS) VECS(GET, GET, BVEC, B); I_ADD(BSTEP, B); ROWS(TAKE_ROW, VECS); I_ADD(ASTEP, A)
+#define SQUARE_STEP(ROWS, VECS)       STEP_BY(SQUARE_ROW, ROWS, VECS)
 
-#define STEP_BY(TAKE_ROW, ROWS, VECS, GET_LAST) \
-	VECS(GET, GET_LAST, BVEC, B); I_ADD(BSTEP, B) \
-	ROWS(TAKE_ROW, VECS); I_ADD(ASTEP, A)
-#define PRODUCT_STEP(ROWS, VECS, GET_LAST) STEP_BY(PRODUCT_ROW, ROWS, VECS, GET_LAST)
-#define SQUARE_STEP(ROWS, VECS, GET_LAST)  STEP_BY(SQUARE_ROW, ROWS, VECS, GET_LAST)
-#define PRODUCTS(height, ROWS, VECS) STEPS(single, PRODUCT_STEP, ROWS, VECS, GET)
+#define PLAIN_PRODUCTS(height, ROWS, VECS, scale, step, unused1, unused2) \
+step: \
+	STEP_BY(PRODUCT_ROW, ROWS, VECS) \
+	COUNT_DOWN(DEPTH, step)
 
-// DEPTH counts values of a, and so also walks the next tile's, which then need not wait
-// for memory. A low tile has few rows after it, and needs the cache's attention for b.
-#define PREFETCHING_PRODUCTS(height, ROWS, VECS) \
+// Here DEPTH counts values of a, and so also runs through the next tile's, which then need not wait for
+// memory. Low tiles do without: few rows follow them, and b needs the cache's attention.
+#define PREFETCHING_PRODUCTS(height, ROWS, VECS, scale, step, unused1, unused2) \
 	IMULQ $height, DEPTH \
-single: \
-	PREFETCHT1 -4(ATILE)(DEPTH*4) \
-	PRODUCT_STEP(ROWS, VECS, GET) \
-	SUBQ $height, DEPTH; JNE single
+step: \
+	PREFETCHT1 -4(ATILE)(DEPTH*scale) \
+	STEP_BY(PRODUCT_ROW, ROWS, VECS) \
+	SUBQ $height, DEPTH; JNE step
 
 #include "tile.h"

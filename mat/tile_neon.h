@@ -1,5 +1,8 @@
-// The tiles on NEON: up to 5 rows by 4 vectors. Small cores issue in order, so
+// The microkernels on NEON: up to 5 rows by 4 vectors. Small cores issue in order, so
 // a step's loads come together, and nothing is used straight after it is made.
+//
+// Needs: neon.h and call.h.
+// Defines: what tile.h needs, and through it the microkernels.
 
 #define ROW0(v) v(Q0, Q1, Q2, Q3)
 #define ROW1(v) v(Q4, Q5, Q6, Q7)
@@ -33,35 +36,34 @@
 #define LANE2_ROW(VECS, row, a, s) VECS(BY_LANE2, BY_LANE2, row, s)
 #define LANE3_ROW(VECS, row, a, s) VECS(BY_LANE3, BY_LANE3, row, s)
 
-#define NEXT_B(VECS, GET_LAST) VECS(GET, GET_LAST, BVEC, B); I_ADD(BSTEP, B)
-#define PRODUCT_STEP(ROWS, VECS, GET_LAST) \
-	NEXT_B(VECS, GET_LAST); ROWS(FETCH_ONE, VECS); I_ADD(ASTEP, A) \
-	ROWS(LANE0_ROW, VECS)
+#define NEXT_B(VECS) VECS(GET, GET, BVEC, B); I_ADD(BSTEP, B)
 
 // FSUB has no form by element, so the factor is spread first.
 #define SQUARE_ROW(VECS, row, a, s) \
 	FMOVS a, F(FACTOR0); DUP_LANE(0, FACTOR0, FACTOR0) \
 	VECS(SUBTRACT, SUBTRACT, row, FACTOR0); VECS(SQUARE, SQUARE, row, _)
-#define SQUARE_STEP(ROWS, VECS, GET_LAST) NEXT_B(VECS, GET_LAST); ROWS(SQUARE_ROW, VECS); I_ADD(ASTEP, A)
+#define SQUARE_STEP(ROWS, VECS) NEXT_B(VECS); ROWS(SQUARE_ROW, VECS); I_ADD(ASTEP, A)
 
 // Where a row of a is contiguous, one load brings its factors for four steps.
-#define PRODUCTS(height, ROWS, VECS) \
-	IF_NE(ASTEP, $4, single) \
-	IF_LT(DEPTH, $4, single); SUB $4, DEPTH \
-quad: \
+#define PLAIN_PRODUCTS(height, ROWS, VECS, scale, step, fourSteps, done) \
+	IF_NE(ASTEP, $4, step) \
+	IF_LT(DEPTH, $4, step); SUB $4, DEPTH \
+fourSteps: \
 	ROWS(FETCH_FOUR, VECS); I_ADD($16, A) \
-	NEXT_B(VECS, GET); SUBS $4, DEPTH; ROWS(LANE0_ROW, VECS) \
-	NEXT_B(VECS, GET); ROWS(LANE1_ROW, VECS) \
-	NEXT_B(VECS, GET); ROWS(LANE2_ROW, VECS) \
-	NEXT_B(VECS, GET); ROWS(LANE3_ROW, VECS) \
-	BGE quad \
+	NEXT_B(VECS); SUBS $4, DEPTH; ROWS(LANE0_ROW, VECS) \
+	NEXT_B(VECS); ROWS(LANE1_ROW, VECS) \
+	NEXT_B(VECS); ROWS(LANE2_ROW, VECS) \
+	NEXT_B(VECS); ROWS(LANE3_ROW, VECS) \
+	BGE fourSteps \
 	ADDS $4, DEPTH; BEQ done \
-	STEPS(single, PRODUCT_STEP, ROWS, VECS, GET) \
+step: \
+	NEXT_B(VECS); ROWS(FETCH_ONE, VECS); I_ADD(ASTEP, A); ROWS(LANE0_ROW, VECS) \
+	COUNT_DOWN(DEPTH, step) \
 done:
 
 #include "tile.h"
 
-FIVE_TILES(1, VECS1, tile1x1, tile2x1, tile3x1, tile4x1, tile5x1)
-FIVE_TILES(2, VECS2, tile1x2, tile2x2, tile3x2, tile4x2, tile5x2)
-FIVE_TILES(3, VECS3, tile1x3, tile2x3, tile3x3, tile4x3, tile5x3)
-FIVE_TILES(4, VECS4, tile1x4, tile2x4, tile3x4, tile4x4, tile5x4)
+FIVE_MICROKERNELS(1, VECS1, tile1x1, tile2x1, tile3x1, tile4x1, tile5x1)
+FIVE_MICROKERNELS(2, VECS2, tile1x2, tile2x2, tile3x2, tile4x2, tile5x2)
+FIVE_MICROKERNELS(3, VECS3, tile1x3, tile2x3, tile3x3, tile4x3, tile5x3)
+FIVE_MICROKERNELS(4, VECS4, tile1x4, tile2x4, tile3x4, tile4x4, tile5x4)

@@ -6,43 +6,20 @@ import (
 	"github.com/simdml/simdml/internal/isa"
 )
 
-// None of these change a result's bits.
-const (
-	// group is the number of columns to which panels are padded: a cache line.
-	group = 16
-	// rowWidth is the columns of the widest panel, and maxSweep the most that the row kernel takes.
-	rowWidth, maxSweep = 4 * group, 8 * group
-	// rowDepth is the longest row that it takes, which bounds the length of the call.
-	rowDepth = 4096
-	// blockRows rows of a stay in L2 while the panels of b pass, and bound the
-	// length of one assembly call. Tiles of 6, 8 and 12 rows divide it.
-	blockRows = 96
-	// maxBlockCols bounds the length of a call that copies a block.
-	maxBlockCols = 1024
-	// With up to streamRows rows, a b that is not packed is read streamDepth rows
-	// at a time: few enough for the hardware to prefetch each as a stream.
-	streamRows, streamDepth = 4, 16
-	// dotsCols is the most columns in a tile of the dots kernels.
-	dotsCols = 4
-	// pieceCols is the fewest columns that the transpose kernel takes.
-	pieceCols = 4
-	// sparseRows rows pass each block of b that the row kernel has brought into L1.
-	sparseRows = 2 * blockRows
-	// workerShare is the least multiply-adds that are worth starting a goroutine for.
-	workerShare = 1 << 21
-)
+// This file holds the block sizes and thresholds of the float32 products. In the words of BLIS,
+// tileHeight is MR, panelWidth NR, blockHeight MC, blockDepth KC and blockCols NC.
 
-// These choose the order of a sum, so they must not depend on the CPU.
+// These choose the order of a sum, so they must not depend on the CPU. Nothing else here changes a bit.
 const (
 	narrowCols = 12
-	narrowSpan = 4096 // steps of a narrow sum between two roundings to dst
+	narrowSpan = 4096 // terms of a narrow sum between two roundings to dst
 	// smallWeights stay in any L1.
 	smallWeights = 4096
 )
 
-// inHalves reports whether a Packed cuts each chain of FMAs in two. One row waits
-// for that chain if the layer is small or slim. Others wait for the cache, and skip zeros instead.
-func inHalves(cols, depth int) bool {
+// splitsK reports whether a Packed cuts each chain of FMAs in two. In a small or slim layer, one row
+// spends its time waiting for that chain. In others it waits for the cache, and skips zeros instead.
+func splitsK(cols, depth int) bool {
 	return depth >= 16 && depth <= 1024 && (cols <= 2*group || depth*padded(cols) <= smallWeights)
 }
 
@@ -53,37 +30,70 @@ func narrow(cols, depth int) bool { return cols <= narrowCols && depth >= 12*col
 // narrowDistances is narrow for SquaredDistances, which then takes one pair of rows at a time.
 func narrowDistances(cols, depth int) bool { return cols <= 8 && depth >= 4*cols*(cols+2) }
 
-// Where the CPU does not say, assume a small board's 32 KiB and its share of L2.
+// The kernels are written for these sizes.
+const (
+	group      = 16        // panels are padded to so many columns: a cache line
+	maxPanel   = 4 * group // the widest panel of any instruction set
+	maxRowCols = 8 * group // the most columns of any row kernel
+	dotsCols   = 4         // the most columns of a dots kernel
+	copyRows   = 16        // the rows that copyPanels takes to each panel in turn
+	pieceCols  = 4         // the fewest columns that the transpose kernel takes
+)
+
+// These bound the length of an assembly call, during which the collector must wait.
+const (
+	rowDepth                     = 4096 // terms in a call of a row kernel
+	maxBlockCols                 = 1024 // columns in a block that is copied
+	transposeRows, transposeCols = 256, 512
+)
+
+const (
+	// blockRows rows of a stay in L2 while the panels of b pass. Tiles of 6, 8 and 12 rows divide it.
+	blockRows = 96
+	// Within blockRows and these, a product has nothing to copy and nothing to cut into blocks.
+	smallDepth, smallCols = 96, 256
+	// Lines that are more than longStride values apart defeat the hardware's prefetching.
+	longStride = 256
+	// Lines that are a multiple of crowdedStride apart all fall into one set of L1.
+	crowdedStride = 1024
+	// With up to streamRows rows, a b that is not packed is read streamDepth rows
+	// at a time: few enough for the hardware to prefetch each as a stream.
+	streamRows, streamDepth = 4, 16
+	// sparseRows rows pass each block of b that a sparse row kernel has brought into L1.
+	sparseRows = 2 * blockRows
+	// workerShare is the least multiply-adds that are worth starting a goroutine for.
+	workerShare = 1 << 21
+)
+
+// level1 and level2 count floats. Where the CPU does not say, assume a small board's 32 KiB and its share of L2.
 var (
 	level1 = cacheFloats(cpuid.CPU.Cache.L1D, 32<<10)
 	level2 = cacheFloats(cpuid.CPU.Cache.L2, 256<<10)
 )
 
-func cacheFloats(bytes, otherwise int) int {
-	if bytes < otherwise {
-		bytes = otherwise
-	}
-	return min(bytes, 2<<20) / 4
-}
+func cacheFloats(bytes, least int) int { return min(max(bytes, least), 2<<20) / 4 }
 
-// panelWidth returns the columns of the widest tile.
+// panelWidth returns the columns of a panel of b.
 func panelWidth() int {
 	if isa.Active == isa.AVX512 {
-		return 64
+		return maxPanel
 	}
 	return group
 }
 
-// sweepWidth returns the most columns that the row kernel takes at once: eight chains or more.
-func sweepWidth() int {
-	if isa.Active == isa.AVX512 {
-		return maxSweep
-	}
-	return rowWidth
-}
+// rowCols returns the most columns that a row kernel takes: eight chains or more.
+func rowCols() int { return max(2*panelWidth(), 4*group) }
 
 // pieceRows returns the fewest rows that the transpose kernel takes.
 func pieceRows() int { return min(isa.Active.Lanes(), 8) }
+
+// tileWidth returns the most columns in a tile. On AVX2, two or three rows span two panels to have enough chains.
+func tileWidth(rows, cols, term int) int {
+	if isa.Active == isa.AVX2 && (rows == 2 || rows == 3) && cols > group && term != termSquare {
+		return 2 * group
+	}
+	return panelWidth()
+}
 
 // tileHeight returns the most rows whose sums fit in registers.
 func tileHeight(cols int) int {
@@ -98,7 +108,7 @@ func tileHeight(cols int) int {
 	return 8
 }
 
-// dotsHeight is tileHeight for the dots kernel.
+// dotsHeight is tileHeight for the dots kernels.
 func dotsHeight(cols int) int {
 	if isa.Active == isa.AVX2 && cols > 2 {
 		return 2
@@ -115,6 +125,45 @@ func narrowRows(cols, depth int) int {
 	return narrowSpan / padded(depth) * group
 }
 
+// blocking says which operands are copied, and the size of a block of b.
+func (p *product) blocking() (packA, packB bool, depth, cols int) {
+	packA = p.aStep > 1 && (worthCopying(p.aStep, p.cols/2) || p.cols > panelWidth() && p.aStep > level2/p.depth)
+	// Where a row is not a whole number of lines, most loads would straddle two.
+	packB = p.mustPackB() || !p.packed && (worthCopying(p.bStep, p.rows) || p.cols%group != 0 && p.rows > 2*blockRows)
+	switch {
+	case p.term == termSplitK: // the microkernel cuts the whole sum in two
+		depth = p.depth
+	case p.packed && p.rows <= tileHeight(panelWidth()): // one tile reads each weight once, fastest from end to end
+		return false, false, evenBlock(p.depth, rowDepth), p.cols
+	case p.bCol != 1 && p.rows <= blockRows/4: // transposing b is most of the work, so its result stays in L1
+		limit := level1 / 2 / panelWidth()
+		depth = evenBlock(p.depth, limit)
+		return packA, packB, depth, min(limit/depth*panelWidth(), p.cols, maxBlockCols)
+	case isa.Active == isa.AVX2 && !p.packed && p.bCol == 1 && p.bStep%crowdedStride == 0 && p.rows > streamRows && p.rows <= blockRows/2:
+		// Reading such a b in place is slower than copying it to L1, a few long rows at a time.
+		return packA, true, evenBlock(p.depth, 2*streamDepth), min(p.cols, 2*maxPanel)
+	case !p.packed && !packB && p.rows <= streamRows && p.bStep > longStride:
+		depth = evenBlock(p.depth, streamDepth)
+	case isa.Active >= isa.AVX2 && p.aStep == 1 && p.depth <= 1024 && p.cols <= level2/2/p.depth:
+		// All of b stays in L2, and a then streams through once, which the microkernel prefetches.
+		depth = p.depth
+	default:
+		depth = evenBlock(p.depth, blockDepth())
+	}
+	if p.cols > maxBlockCols || depth*p.cols > level2/2 {
+		return packA, packB, depth, blockCols(depth)
+	}
+	return packA, packB, depth, p.cols
+}
+
+// evenBlock returns the size, at most limit, that cuts n into the fewest and most even blocks.
+func evenBlock(n, limit int) int {
+	if n <= limit {
+		return n
+	}
+	return (n-1)/((n-1)/limit+1) + 1
+}
+
 // blockDepth returns how much of a sum is taken between a load and a store of
 // dst. A narrow panel of that depth fills half of L1. A wide one streams from L2.
 func blockDepth() int {
@@ -128,7 +177,7 @@ func blockDepth() int {
 // are bound by the writing of dst, which is fastest along a few rows at a time.
 func blockHeight(depth, cols int) int {
 	switch {
-	case depth <= 32 && cols > 4*rowWidth:
+	case depth <= 32 && cols > longStride:
 		return blockRows / 8
 	case depth <= 64 && cols <= panelWidth(): // one panel, so only the length of a call matters
 		return 8 * blockRows
@@ -146,33 +195,40 @@ func panelsPerCall(values int) int {
 
 // blockCols returns how many columns of b, at the given depth, fill half of L2.
 func blockCols(depth int) int {
-	return min(max(level2/2/depth/rowWidth, 1)*rowWidth, maxBlockCols)
+	return min(max(level2/2/depth/maxPanel, 1)*maxPanel, maxBlockCols)
 }
 
-// worthCopying reports whether a block whose lines are stride apart should be
-// copied together before it is used by so many rows or columns. Long strides
-// defeat prefetching, and powers of two crowd into few cache sets.
+// worthCopying reports whether a block whose lines are stride apart should be copied together before
+// so many rows or columns use it. A power of two is worst, as its lines crowd into few cache sets.
 func worthCopying(stride, uses int) bool {
-	switch {
-	case stride%1024 == 0:
+	if stride%crowdedStride == 0 {
 		return uses >= panelWidth()
-	case stride > 4*rowWidth:
-		return uses >= 3*panelWidth()
 	}
-	return false
+	return stride > longStride && uses >= 3*panelWidth()
 }
 
-// sweepDepth returns how many steps of a sweep fill three quarters of L1.
-func sweepDepth() int { return min(level1*3/4/sweepWidth()&^(group-1), 128) }
+// worthTransposingInRegisters reports whether transposed_b.h can take a product whose b is transposed, and is faster.
+func (p *product) worthTransposingInRegisters() bool {
+	return isa.Active >= isa.AVX2 && p.rows <= 2 && p.cols >= 2*group && p.depth >= 4*group &&
+		!p.packed && p.aStep == 1 && p.term == termProduct && p.start != startScaled
+}
 
-// densest returns the sixteenths of a that are not zero at which tiles catch up
-// with the row kernel, which loads a vector of b for each FMA. Small ARM cores feel that most.
+// transposedCols returns how many rows of a transposed b that kernel reads side by side: fewer if they share cache sets.
+func transposedCols(stride int) int {
+	if stride%(crowdedStride/2) == 0 {
+		return 2 * group
+	}
+	return 4 * group
+}
+
+// sparseDepth returns how many rows of b, as wide as a row kernel takes them, fill three quarters of L1.
+func sparseDepth() int { return min(level1*3/4/rowCols()&^(group-1), 128) }
+
+// densest returns the sixteenths of a that are not zero at which the microkernels catch up with
+// the sparse row kernels, which load a vector of b for each FMA. Small ARM cores feel that most.
 func densest(rows, cols int) int {
-	if rows < 16 || cols <= sweepWidth()/2 {
+	if rows < 16 || cols <= rowCols()/2 {
 		return [...]int{isa.NEON: 4, isa.AVX2: 9, isa.AVX512: 6}[isa.Active]
 	}
 	return [...]int{isa.NEON: 5, isa.AVX2: 11, isa.AVX512: 11}[isa.Active]
 }
-
-// starved reports whether a tile of so many rows has so few chains that the row kernel is always faster.
-func starved(rows int) bool { return rows == 2 && isa.Active == isa.AVX2 }

@@ -46,3 +46,27 @@ func sumSpans(a, b []float32, term int) float32 {
 	}
 	return float32(sum)
 }
+
+// dotGo and distanceGo are the portable twins of vector.h.
+func dotGo(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0, s1, s2, s3 = s0+float32(a[0]*b[0]), s1+float32(a[1]*b[1]), s2+float32(a[2]*b[2]), s3+float32(a[3]*b[3])
+	}
+	for i, x := range a {
+		s0 += float32(x * b[i])
+	}
+	return (s0 + s2) + (s1 + s3)
+}
+
+func distanceGo(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		d0, d1, d2, d3 := a[0]-b[0], a[1]-b[1], a[2]-b[2], a[3]-b[3]
+		s0, s1, s2, s3 = s0+float32(d0*d0), s1+float32(d1*d1), s2+float32(d2*d2), s3+float32(d3*d3)
+	}
+	for i, x := range a {
+		s0 += float32((x - b[i]) * (x - b[i]))
+	}
+	return (s0 + s2) + (s1 + s3)
+}
