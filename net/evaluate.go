@@ -62,7 +62,8 @@ func (m *Model) evaluate(ctx context.Context, p *graph.Plan, o *objective, data 
 		own := scores[worker*blockRows:][:len(rows)]
 
 		gather(x, data.x, rows)
-		if err := m.core().PredictBatch(p, graph.Rows{Data: outputs, Stride: o.width}, graph.Rows{Data: x, Stride: p.Inputs}, len(rows)); err != nil {
+		to, from := mat.View(len(rows), o.width, outputs), mat.View(len(rows), p.Inputs, x)
+		if err := m.core().PredictBatch(p, &to, &from); err != nil {
 			failures[block] = data.blame(rows, err)
 			return
 		}

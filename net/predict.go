@@ -41,7 +41,7 @@ func (m *Model) PredictBatch(dst, x mat.Matrix) error {
 	if x.Rows == 1 {
 		err = m.core().Predict(p, dst.Data[:dst.Cols], x.Data[:x.Cols])
 	} else {
-		err = m.core().PredictBatch(p, graph.Rows{Data: dst.Data, Stride: dst.Stride}, graph.Rows{Data: x.Data, Stride: x.Stride}, x.Rows)
+		err = m.core().PredictBatch(p, &dst, &x)
 	}
 	if err != nil {
 		return fmt.Errorf("net: row %d: %w", err.(*graph.IndexError).Row, err)

@@ -56,33 +56,33 @@ func (g *Graph) appendCopies(calls []call, concat *Node, places []place, dst pla
 
 // frame is the memory that calls work on.
 type frame struct {
-	output, input Rows
-	scratch       []float32
-	capacity      int // the rows that each slot of scratch holds
-	first, rows   int // the rows of scratch to work on
+	bases    [isa.Scratch + 1]Rows // of which only the caller's have a Stride
+	capacity int                   // the rows that each slot of scratch holds
+	first    int                   // the first of them to work on
 }
 
 func (f *frame) at(p *place) Rows {
-	switch p.base {
-	case isa.Scratch:
-		return Rows{Data: f.scratch[p.slot*f.capacity+f.first*p.stride+p.column:], Stride: p.stride}
-	case isa.Input:
-		return Rows{Data: f.input.Data[p.column:], Stride: f.input.Stride}
-	case isa.Output:
-		return Rows{Data: f.output.Data[p.column:], Stride: f.output.Stride}
+	if p.base == isa.Absolute {
+		return Rows{Data: p.constant}
 	}
-	return Rows{Data: p.constant[p.column:]}
+	base := &f.bases[p.base]
+	return Rows{Data: base.Data[p.slot*f.capacity+f.first*p.stride+p.column:], Stride: p.stride + base.Stride}
 }
 
-// run makes the calls on the rows of a frame.
-func run(calls []call, memory *frame) error {
+// run makes the calls on so many rows of a frame.
+func run(calls []call, memory *frame, rows int) error {
 	f := noEscape(memory)
 	for i := range calls {
-		c := &calls[i]
-		if c.run == nil {
-			c.kernel.Run(f.at(&c.dst), f.at(&c.x), f.at(&c.y), f.rows)
-		} else if err := c.run(c.node, f.at(&c.dst), f.at(&c.x), f.at(&c.y), f.rows); err != nil {
-			return err
+		switch c := &calls[i]; {
+		case c.node.packed != nil: // not through c.run, whose many arguments a small layer would notice
+			dst, x := f.at(&c.dst), f.at(&c.x)
+			c.node.packed.MulUnchecked(dst.Data, x.Data, rows, dst.Stride, x.Stride)
+		case c.run == nil:
+			c.kernel.Run(f.at(&c.dst), f.at(&c.x), f.at(&c.y), rows)
+		default:
+			if err := c.run(c.node, f.at(&c.dst), f.at(&c.x), f.at(&c.y), rows); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

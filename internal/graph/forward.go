@@ -19,13 +19,9 @@ func (n *Node) WeightMatrix() mat.Matrix {
 	return mat.View(len(n.Weights)/len(n.Bias), len(n.Bias), n.Weights)
 }
 
+// runDense serves training, where weights change with each step, so that packing them would not pay.
+// If one is not finite the epoch fails anyway, so zeros in x may be skipped.
 func runDense(n *Node, dst, x, _ Rows, rows int) error {
-	if n.packed != nil {
-		n.packed.MulUnchecked(dst.Data, x.Data, rows, dst.Stride, x.Stride)
-		return nil
-	}
-	// Weights in training change with each step, so packing them would not pay. If one is not finite
-	// the epoch fails anyway, so zeros in x may be skipped.
 	options := mat.Options{Bias: n.Bias, ReLU: n.relu, FiniteB: true}
 	mat.MulWith(matrix(dst, rows, n.Width), matrix(x, rows, n.inWidth), n.WeightMatrix(), options)
 	return nil

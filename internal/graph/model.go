@@ -7,6 +7,7 @@ import (
 
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
+	"github.com/simdml/simdml/mat"
 )
 
 // ErrNoWeights is the error of a model that is used before it is trained.
@@ -25,7 +26,7 @@ type Model struct {
 const (
 	// stackScratch is the most scratch that goes on the stack, where it costs the time to zero it.
 	// For a small model, the pool's atomics would be a large share of the call.
-	stackScratch = 12 * mem.Line
+	stackScratch = 8 * mem.Line
 	// smallScratch is the most scratch for a row of which a copy is kept for every goroutine that needed one.
 	smallScratch = 1 << 14
 )
@@ -122,25 +123,26 @@ func (m *Model) PredictInScratch(p *Plan, row []float32) (outputs []float32, ite
 	return outputs, item, p.runRow(outputs, row, item.Value)
 }
 
-// PredictBatch runs some rows through p, a block at a time. Any error is an *IndexError.
-func (m *Model) PredictBatch(p *Plan, dst, x Rows, rows int) error {
-	size := p.scratch * min(rows, p.BlockRows)
+// PredictBatch runs the rows of x through p, a block at a time. Any error is an *IndexError.
+func (m *Model) PredictBatch(p *Plan, dst, x *mat.Matrix) error {
+	size := p.scratch * min(x.Rows, p.BlockRows)
 	if size <= stackScratch {
 		var scratch [stackScratch + mem.Line]float32
-		return p.runBlocks(dst, x, rows, mem.Align(scratch[:]))
+		return p.runBlocks(dst, x, mem.Align(scratch[:]))
 	}
 	item := m.AcquireScratch(size)
-	err := p.runBlocks(dst, x, rows, item.Value)
+	err := p.runBlocks(dst, x, item.Value)
 	item.Release()
 	return err
 }
 
-func (p *Plan) runBlocks(dst, x Rows, rows int, scratch []float32) error {
-	f := frame{output: dst, input: x, scratch: scratch, capacity: min(rows, p.BlockRows)}
-	for first := 0; first < rows; first += p.BlockRows {
-		f.output.Data, f.input.Data = dst.Data[first*dst.Stride:], x.Data[first*x.Stride:]
-		f.rows = min(p.BlockRows, rows-first)
-		if err := run(p.calls, &f); err != nil {
+func (p *Plan) runBlocks(dst, x *mat.Matrix, scratch []float32) error {
+	var f frame
+	f.bases[isa.Scratch].Data, f.capacity = scratch, min(x.Rows, p.BlockRows)
+	f.bases[isa.Output].Stride, f.bases[isa.Input].Stride = dst.Stride, x.Stride
+	for first := 0; first < x.Rows; first += p.BlockRows {
+		f.bases[isa.Output].Data, f.bases[isa.Input].Data = dst.Data[first*dst.Stride:], x.Data[first*x.Stride:]
+		if err := run(p.calls, &f, min(p.BlockRows, x.Rows-first)); err != nil {
 			err.(*IndexError).Row += first
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 type place struct {
 	base     isa.Base  // Absolute for a constant
 	slot     int       // in scratch for n rows, the slot starts at n·slot
-	stride   int       // the width of the slot
+	stride   int       // the width of the slot; 0 outside scratch
 	column   int       // the value's first column, in the slot or in the caller's rows
 	constant []float32 // a row that stands for all rows
 }
@@ -95,9 +95,9 @@ func (g *Graph) assignPlaces(external map[int]isa.Base, kept []int) (places []pl
 		switch base, isExternal := external[o]; {
 		case slots[o].stride > 0: // an earlier part of the same Concat took the slot
 		case isExternal:
-			slots[o] = place{base: base, stride: width}
+			slots[o] = place{base: base}
 		case n.Op == Constant:
-			slots[o] = place{constant: n.Values, stride: width}
+			slots[o] = place{constant: n.Values}
 		case len(free[width]) > 0:
 			last := len(free[width]) - 1
 			slots[o], free[width] = place{base: isa.Scratch, slot: free[width][last], stride: width}, free[width][:last]
@@ -124,12 +124,12 @@ func (p place) shifted(columns int) place {
 }
 
 // ownsPadding reports whether a row of that width is a whole slot, which has room up to a whole vector.
-func (p *place) ownsPadding(width int) bool { return p.base == isa.Scratch && p.stride == width }
+func (p *place) ownsPadding(width int) bool { return p.stride == width }
 
 // operand returns the place of a single row.
 func (p *place) operand() isa.Operand {
 	if p.constant != nil {
-		return isa.Fixed(p.constant).Plus(p.column)
+		return isa.Fixed(p.constant)
 	}
 	return isa.Operand{Base: p.base}.Plus(p.slot + p.column)
 }

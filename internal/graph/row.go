@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"unsafe"
+
 	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
@@ -72,13 +74,18 @@ func (c *call) rowSteps(padded bool) []isa.Step {
 
 // runRow takes a single row through the plan.
 func (p *Plan) runRow(dst, x, scratch []float32) error {
-	f := frame{output: Rows{Data: dst, Stride: len(dst)}, input: Rows{Data: x, Stride: len(x)}, scratch: scratch, capacity: 1, rows: 1}
+	var f frame
+	f.bases[isa.Output].Data, f.bases[isa.Input].Data, f.bases[isa.Scratch].Data, f.capacity = dst, x, scratch, 1
+	f.bases[isa.Output].Stride, f.bases[isa.Input].Stride = len(dst), len(x)
 	for i := range p.row {
 		s := &p.row[i]
 		if s.steps != nil {
-			isa.Run(s.steps, &dst[0], &x[0], &scratch[0])
+			isa.Run(s.steps, &dst[0], &x[0], unsafe.SliceData(scratch))
 		}
-		if err := run(s.calls, &f); err != nil {
+		if s.calls == nil {
+			continue
+		}
+		if err := run(s.calls, &f, 1); err != nil {
 			return err
 		}
 	}

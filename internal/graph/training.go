@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/mat"
 )
@@ -64,7 +65,7 @@ func NewTraining(g *Graph, rows int, columnKeys func(node, width int) []float32)
 	t := &Training{Rows: max(min(rows, maxTrainingScratch/scratch), 1)}
 	t.scratch = mem.Aligned(t.Rows * scratch)
 	t.forward, t.backward = g.calls(places, 0, seed), g.calls(places, seed, len(g.Nodes))
-	all := t.frame(0, t.Rows)
+	all := t.frame(0)
 	value := func(i int) mat.Matrix { return matrix(all.at(&places[i]), t.Rows, g.Nodes[i].Width) }
 	t.Input, t.Result, t.Gradient = value(0).Data, value(result).Data, value(seed).Data
 	if rowKeys != 0 {
@@ -76,19 +77,20 @@ func NewTraining(g *Graph, rows int, columnKeys func(node, width int) []float32)
 	return t, nil
 }
 
-func (t *Training) frame(first, end int) frame {
-	return frame{scratch: t.scratch, capacity: t.Rows, first: first, rows: end - first}
+func (t *Training) frame(first int) (f frame) {
+	f.bases[isa.Scratch].Data, f.capacity, f.first = t.scratch, t.Rows, first
+	return f
 }
 
 // Forward computes the Result for the rows from first up to end. Any error is an *IndexError, whose
 // Row counts from first.
 func (t *Training) Forward(first, end int) error {
-	f := t.frame(first, end)
-	return run(t.forward, &f)
+	f := t.frame(first)
+	return run(t.forward, &f, end-first)
 }
 
 // Backward takes those rows of the Gradient back to the Layers.
 func (t *Training) Backward(first, end int) {
-	f := t.frame(first, end)
-	_ = run(t.backward, &f) // only a Lookup can fail, and none has a gradient
+	f := t.frame(first)
+	_ = run(t.backward, &f, end-first) // only a Lookup can fail, and none has a gradient
 }
