@@ -150,8 +150,8 @@ func (m *Model) measureValues(nodes []graph.Output, sample mat.Matrix) ([]quant.
 	columns, values := make([]quant.Column, p.Outputs), mat.New(min(p.BlockRows, sample.Rows), p.Outputs)
 	for first := 0; first < sample.Rows; first += values.Rows {
 		rows := min(values.Rows, sample.Rows-first)
-		x := graph.Rows{Data: sample.Data[first*sample.Stride:], Stride: sample.Stride}
-		if err := m.core().PredictBatch(p, graph.Rows{Data: values.Data, Stride: values.Stride}, x, rows); err != nil {
+		x := sample.Slice(first, first+rows, 0, sample.Cols)
+		if err := m.core().PredictBatch(p, &values, &x); err != nil {
 			return nil, fmt.Errorf("net: %w", err)
 		}
 		addRows(columns, values.Slice(0, rows, 0, values.Cols))
