@@ -18,22 +18,22 @@ import (
 
 // A panel has a bar for each workload of a selection, wins and losses alike.
 type panel struct {
-	title, against string
+	title, ours, against string
 	selection
 }
 
 var panels = [][]panel{{
-	{"Predict one row, against ONNX Runtime", "onnxruntime", oneRow},
-	{"Predict one row, against LiteRT", "litert", oneRow},
+	{"Predict one row, against ONNX Runtime", "simdml", "onnxruntime", oneRow},
+	{"Predict one row, against LiteRT", "simdml", "litert", oneRow},
 }, {
-	{"One row of a real graph, against ONNX Runtime", "onnxruntime", graphsOneRow},
-	{"One row in int8, against the fastest int8 peer", "best", int8OneRow},
+	{"One row of a real graph, against ONNX Runtime", "simdml", "onnxruntime", graphsOneRow},
+	{"One row in int8, both sides with no bound on the error", "unbounded", "best", int8OneRow},
 }, {
-	{"Predict 1024 rows, against the fastest peer", "best", manyRows},
-	{"Matmul, against the fastest peer", "best", selection{"matmul", `^Mul/m=(\d+)/n=(\d+)/k=(\d+)$`, "$1×$2×$3"}},
+	{"Predict 1024 rows, against the fastest peer", "simdml", "best", manyRows},
+	{"Matmul, against the fastest peer", "simdml", "best", selection{"matmul", `^Mul/m=(\d+)/n=(\d+)/k=(\d+)$`, "$1×$2×$3"}},
 }, {
-	{"Train with Adam, against the fastest peer", "best", trainingRuns},
-	{"k-means, against the fastest peer", "best", selection{"lloyd embeddings", `^\w+/data=(.*)$`, "$1"}},
+	{"Train with Adam, against the fastest peer", "simdml", "best", trainingRuns},
+	{"k-means, against the fastest peer", "simdml", "best", selection{"lloyd embeddings", `^\w+/data=(.*)$`, "$1"}},
 }}
 
 var (
@@ -76,6 +76,7 @@ func (s standings) chart(path string) error {
 
 func (s standings) plot(panel panel) (*plot.Plot, error) {
 	p := plot.New()
+	s.ours = panel.ours
 	names, labels := panel.workloads(s.isa)
 	if names == nil {
 		return nil, fmt.Errorf("there is no chart for the instruction set %q", s.isa)

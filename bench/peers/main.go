@@ -81,7 +81,7 @@ func run() error {
 			return err
 		}
 	}
-	s := standings{all, mat.ISA()}
+	s := standings{all: all, isa: mat.ISA()}
 	s.print(os.Stdout, names, *rank || *random > 0)
 	for _, r := range all {
 		if r.isa == s.isa && slices.Contains(names, r.workload) && strings.HasPrefix(r.note, wrongAnswer) {
@@ -206,7 +206,7 @@ func timeAll(names []string, all *results) (timed []string, err error) {
 			all.put(r)
 		}
 		timed = append(timed, name)
-		fmt.Fprintf(os.Stderr, "%d/%d %s %s\n", len(timed), len(names), name, times(standings{*all, mat.ISA()}.ratio(name, "best")))
+		fmt.Fprintf(os.Stderr, "%d/%d %s %s\n", len(timed), len(names), name, times(standings{all: *all, isa: mat.ISA()}.ratio(name, "best")))
 		if *resultsFile != "" {
 			if err := all.save(*resultsFile); err != nil {
 				return timed, err

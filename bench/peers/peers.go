@@ -47,6 +47,7 @@ var peers = []peer{
 	{"simdml", own, everyKind, loadSimdml},
 	{"serial", yardstick, "Mul Fit Lloyd KMeans", loadSerial},
 	{"float32", yardstick, "Int8", loadFloat32},
+	{"unbounded", yardstick, "Int8", loadUnbounded},
 	{"wider", yardstick, "Mul", loadWider},
 	{"step", yardstick, "FitRow", loadStep},
 	{"plain", yardstick, "Refine", loadPlain},

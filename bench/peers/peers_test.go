@@ -90,7 +90,7 @@ func TestWrongAndMissingPeersAreNamedAndSaved(t *testing.T) {
 		t.Errorf("the results changed in the file; error %v", err)
 	}
 	var out strings.Builder
-	standings{loaded, "neon"}.print(&out, []string{w.name}, false)
+	standings{all: loaded, isa: "neon"}.print(&out, []string{w.name}, false)
 	for text, want := range map[string]bool{
 		"vek 1 µs": true, "vek: ": false, "gonum: " + wrongAnswer: true, "gomlx: " + wrongAnswer: true, "jax: not installed": true,
 	} {
@@ -116,7 +116,8 @@ func TestSimdmlRunsEveryKind(t *testing.T) {
 	ours := slices.DeleteFunc(slices.Clone(peers), func(p peer) bool { return p.class > yardstick || p.among("peak|limit") })
 	for _, name := range []string{
 		"Mul/m=2/n=512/k=3/offset=1", "MulPacked/m=2/n=3/k=4", "Sigmoid/n=5", "SquaredDistance/d=3", "SquaredDistances/m=2/n=3/d=4",
-		"Predict/net=3-4-2/act=tanh/batch=2", "Fit/data=blobs/n=40/net=3-4-2/act=relu/batch=8", "FitRow/data=blobs/n=8/net=3-4-2/act=relu",
+		"Predict/net=3-4-2/act=tanh/batch=2", "Int8/net=64-64-8/act=relu/batch=2",
+		"Fit/data=blobs/n=40/net=3-4-2/act=relu/batch=8", "FitRow/data=blobs/n=8/net=3-4-2/act=relu",
 		"Lloyd/data=normal/n=50/d=2/k=3/workers=2", "Codebook/data=embeddings/n=50/d=4/k=3", "Refine/data=uniform/n=50/d=2/k=3",
 		"NearestN/d=4/k=9/nearest=3/batch=1", "NearestN/d=4/k=9/nearest=3/batch=2",
 	} {
@@ -160,7 +161,7 @@ func halfAsFast() (all results) {
 		for _, name := range names {
 			for _, p := range peers {
 				r := &result{workload: name, isa: isa, peer: p.name, samples: []float64{theirs}}
-				if p.class == own {
+				if p.among("simdml|unbounded") {
 					r.samples[0] = 1000
 				}
 				if kind, _, _ := strings.Cut(name, "/"); slices.Contains(strings.Fields(p.kinds), kind) {
@@ -173,7 +174,7 @@ func halfAsFast() (all results) {
 }
 
 func TestEveryTableAndPanelFindsItsFigures(t *testing.T) {
-	s := standings{halfAsFast(), "avx512"}
+	s := standings{all: halfAsFast(), isa: "avx512"}
 	for name, block := range blocks {
 		if text := block(s); name != "versions" && (strings.Count(text, "\n") < 3 || strings.Contains(text, "| - |")) {
 			t.Errorf("%s lacks rows or figures:\n%s", name, text)
@@ -186,7 +187,7 @@ func TestEveryTableAndPanelFindsItsFigures(t *testing.T) {
 
 func TestDocsChangeOnlyBetweenMarkers(t *testing.T) {
 	const marked = "before\n<!-- table nearest -->\nold\n<!-- end -->\nafter\n"
-	s, path := standings{halfAsFast(), "avx512"}, filepath.Join(t.TempDir(), "page.md")
+	s, path := standings{all: halfAsFast(), isa: "avx512"}, filepath.Join(t.TempDir(), "page.md")
 	update := func(page string) (string, error) {
 		err := errors.Join(os.WriteFile(path, []byte(page), 0o600), s.updateDocs(path))
 		text, _ := os.ReadFile(path)

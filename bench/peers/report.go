@@ -17,8 +17,9 @@ const clearLoss = 0.95
 
 // standings is a view of the results under one instruction set.
 type standings struct {
-	all results
-	isa string
+	all  results
+	isa  string
+	ours string // the peer whose speed the ratios give; empty for simdml
 }
 
 // fastest returns the fastest result with a figure among a group of peers, or nil.
@@ -35,7 +36,7 @@ func (s standings) fastest(workload, group string) (best *result) {
 
 // ratio returns simdml's speed over that of the fastest of a group, or NaN if either has no figure.
 func (s standings) ratio(workload, group string) float64 {
-	ours, theirs := s.fastest(workload, "simdml"), s.fastest(workload, group)
+	ours, theirs := s.fastest(workload, cmp.Or(s.ours, "simdml")), s.fastest(workload, group)
 	if ours == nil || theirs == nil {
 		return math.NaN()
 	}
@@ -44,6 +45,7 @@ func (s standings) ratio(workload, group string) float64 {
 
 func (s standings) geometricMean(m mean, group string) float64 {
 	names, _ := m.workloads(s.isa)
+	s.ours = m.ours
 	product := 1.0
 	for _, name := range names {
 		product *= math.Pow(s.ratio(name, group), 1/float64(len(names)))

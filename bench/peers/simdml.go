@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -22,6 +23,11 @@ func loadSimdml(w *work) (trial, error) { return simdml(w, w.int("workers")) }
 func loadSerial(w *work) (trial, error) { return simdml(w, 1) }
 
 func loadFloat32(w *work) (trial, error) { return simdmlPredict(w, w.model) }
+
+// loadUnbounded lets no layer stay float32 for the sake of accuracy, which is how the int8 peers work.
+func loadUnbounded(w *work) (trial, error) {
+	return simdmlInt8(w, net.QuantizeOptions{MaxError: math.Inf(1)})
+}
 
 func loadPlain(w *work) (trial, error) { return simdmlKMeans(w, cluster.Config{}) }
 
@@ -75,11 +81,7 @@ func simdml(w *work, workers int) (trial, error) {
 	case "Predict":
 		return loadFloat32(w)
 	case "Int8":
-		model, err := quantize(w.model, w.inputs[1])
-		if err != nil {
-			return trial{}, err
-		}
-		return simdmlPredict(w, model)
+		return simdmlInt8(w, net.QuantizeOptions{})
 	case "ONNX", "Graph":
 		model, err := w.importModel()
 		if err != nil {
@@ -142,6 +144,14 @@ func simdmlPredict(w *work, model *net.Model) (trial, error) {
 		}
 		return err
 	})
+}
+
+func simdmlInt8(w *work, options net.QuantizeOptions) (trial, error) {
+	model, _, err := w.model.Quantize(w.inputs[1], options)
+	if err != nil {
+		return trial{}, err
+	}
+	return simdmlPredict(w, model)
 }
 
 func simdmlNearestN(w *work) (trial, error) {

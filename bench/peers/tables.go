@@ -37,8 +37,9 @@ var blocks = map[string]func(standings) string{
 	"graphs": tableOf("Graph, rows", selection{"graphs", `^Graph/case=(\w+)/.*batch=(\d+)$`, "$1, $2"},
 		ourTime, versus("ONNX Runtime", "onnxruntime"), onAVX2(versus("ONNX Runtime", "onnxruntime"))),
 	"int8": tableOf("Network, rows", selection{"int8", `^Int8/net=([^/]*)/.*/batch=(\d+)$`, "$1, $2"},
-		ourTime, versus("float32", "float32"), versusBest, onAVX2(versus("float32", "float32")), onAVX2(versusBest)),
-	"int8-errors": tableOf("Network", int8OneRow, qualityOf("simdml", "simdml"),
+		timeOf("Time", "unbounded"), unbounded(versus("float32", "float32")), unbounded(versusBest), onAVX2(unbounded(versusBest)),
+		timeOf("Time with the default bound", "simdml"), versus("fastest peer", "best")),
+	"int8-errors": tableOf("Network", int8OneRow, qualityOf("simdml, no bound", "unbounded"), qualityOf("simdml, default bound", "simdml"),
 		qualityOf("LiteRT, dynamic", "litert-dynamic"), qualityOf("LiteRT, static", "litert-static"),
 		qualityOf("ONNX Runtime, dynamic", "onnxruntime-dynamic"), qualityOf("ONNX Runtime, static", "onnxruntime-static")),
 	"train": tableOf("Network", trainingRuns,
@@ -92,8 +93,15 @@ func resultColumn(title, peer string, text func(*result) string) column {
 	}}
 }
 
+func unbounded(c column) column {
+	return column{c.title, func(s standings, workload string) string {
+		s.ours = "unbounded"
+		return c.cell(s, workload)
+	}}
+}
+
 func onAVX2(c column) column {
-	return column{c.title + ", AVX2", func(s standings, workload string) string { return c.cell(standings{s.all, "avx2"}, workload) }}
+	return column{c.title + ", AVX2", func(s standings, workload string) string { return c.cell(standings{all: s.all, isa: "avx2"}, workload) }}
 }
 
 func boldIfLoss(ratio float64) string {
@@ -124,7 +132,7 @@ func meansTable(s standings) string {
 	var rows [][]string
 	for _, m := range means(s.isa) {
 		group, _, _ := strings.Cut(m.target, "=")
-		rows = append(rows, []string{m.title, boldIfLoss(s.geometricMean(m, group)), boldIfLoss(standings{s.all, "avx2"}.geometricMean(m, group))})
+		rows = append(rows, []string{m.title, boldIfLoss(s.geometricMean(m, group)), boldIfLoss(standings{all: s.all, isa: "avx2"}.geometricMean(m, group))})
 	}
 	return markdown([]string{"Geometric mean", "Ratio", "On AVX2"}, rows)
 }
@@ -135,7 +143,7 @@ func sweepsTable(s standings) string {
 	for _, group := range []string{"batches", "shapes", "tiny-shapes"} {
 		for _, isa := range slices.Compact([]string{s.isa, "avx2"}) {
 			names, _ := listed(isa, group)
-			ratio := func(name string) float64 { return standings{s.all, isa}.ratio(name, "best") }
+			ratio := func(name string) float64 { return standings{all: s.all, isa: isa}.ratio(name, "best") }
 			names = slices.DeleteFunc(names, func(name string) bool { return math.IsNaN(ratio(name)) })
 			if len(names) == 0 {
 				continue

@@ -155,19 +155,23 @@ func table(isa string) []group {
 
 // A mean is a target for the geometric mean over a selection.
 type mean struct {
-	title string
+	title, ours string
 	selection
 	target string
 }
 
 func means(isa string) []mean {
+	int8Rows := func(rows string) selection { return selection{groups: "int8", pattern: "/batch=" + rows + "$"} }
 	return []mean{
-		{"One row, against LiteRT", oneRow, "litert=1.8"},
-		{"One row through real graphs, against ONNX Runtime", graphsOneRow, "onnxruntime=2.2"},
-		{"int8, one row, against the fastest int8 peer", int8OneRow, byISA(isa, "best=2", "best=1.6")},
-		{"int8, 16 rows, against the same", selection{groups: "int8", pattern: "/batch=16$"}, "best=1.3"},
-		{"int8, 1,024 rows, against the same", selection{groups: "int8", pattern: "/batch=1024$"}, "best=1.05"},
-		{"A default k-means fit, against scikit-learn", selection{groups: "kmeans", pattern: "^KMeans/"}, "sklearn=5"},
+		{"One row, against LiteRT", "simdml", oneRow, "litert=1.8"},
+		{"One row through real graphs, against ONNX Runtime", "simdml", graphsOneRow, "onnxruntime=2.2"},
+		{"int8 with no bound on the error, one row, against the fastest int8 peer", "unbounded", int8OneRow, byISA(isa, "best=2", "best=1.6")},
+		{"int8 with no bound, 16 rows", "unbounded", int8Rows("16"), "best=1.3"},
+		{"int8 with no bound, 1,024 rows", "unbounded", int8Rows("1024"), "best=1.05"},
+		{"int8 with the default bound, one row, against the fastest int8 peer", "simdml", int8OneRow, byISA(isa, "best=2", "best=1.6")},
+		{"int8 with the default bound, 16 rows", "simdml", int8Rows("16"), "best=1.3"},
+		{"int8 with the default bound, 1,024 rows", "simdml", int8Rows("1024"), "best=1.05"},
+		{"A default k-means fit, against scikit-learn", "simdml", selection{groups: "kmeans", pattern: "^KMeans/"}, "sklearn=5"},
 	}
 }
 
