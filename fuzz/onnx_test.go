@@ -9,8 +9,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/ref"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/net"
 	"github.com/simdml/simdml/onnx"
 )
@@ -22,11 +22,12 @@ func onnxLoad(file, weights []byte) (*net.Model, error) {
 // FuzzONNX checks that any file is refused cheaply, or gives a model that survives Save and Load.
 func FuzzONNX(f *testing.F) {
 	paths, _ := filepath.Glob("../onnx/testdata/*/model.onnx")
+	graphs, _ := filepath.Glob("../onnx/testdata/graphs/*/model.onnx")
 	weights, err := os.ReadFile("../onnx/testdata/torch_dynamo/model.onnx.data")
 	if err != nil {
 		f.Fatal(err)
 	}
-	for _, path := range paths {
+	for _, path := range append(paths, graphs...) {
 		f.Add(modelFileSeed(f, path))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
@@ -52,10 +53,11 @@ func FuzzONNX(f *testing.F) {
 }
 
 func onnxReference(model *net.Model) []float64 {
-	chain, _ := step.Describe(model)
-	row := make([]float32, chain.Inputs)
+	g, _ := (*graph.Model)(model).Graph()
+	row := make([]float32, model.Inputs())
 	for j := range row {
-		row[j] = float32(j%5) - 1.5
+		row[j] = float32(j%5) - 1
 	}
-	return ref.Predict(&chain, row)
+	outputs, _ := ref.PredictGraph(g, row) // nil if an index is out of range
+	return outputs
 }

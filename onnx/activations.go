@@ -4,76 +4,94 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/graph"
+	"github.com/simdml/simdml/internal/rewrite"
 )
 
-func activate(x *value, f step.Func, alpha float64) *value {
-	return x.then(step.Step{Kind: step.Activate, Activation: step.Activation{Func: f, Alpha: float32(alpha)}})
+// onConstant holds the activations that graphs apply to their weights. The others become steps.
+var onConstant = map[elementwise.Activation]func(float64) float64{
+	rewrite.Erf: erf, elementwise.Exp: exp, elementwise.Log: log, elementwise.Sqrt: math.Sqrt, elementwise.Abs: math.Abs,
+	elementwise.Tanh: tanh, elementwise.Sigmoid: sigmoid, elementwise.Softplus: softplus,
+	elementwise.ReLU: func(x float64) float64 { return max(x, 0) },
 }
 
-func activation(f step.Func) func(*node) *value {
+func (m *importer) activate(a elementwise.Activation, x *value) *value {
+	if f := onConstant[a]; f != nil && !x.computed {
+		requireKnown(x.floats()...)
+		return x.transformed(x.dataType, f)
+	}
+	return x.with(m.emit(graph.Node{Op: graph.Activate, Activation: a}, x))
+}
+
+func (m *importer) activateWith(a elementwise.Activation, alpha float64, x *value) *value {
+	return x.with(m.emit(graph.Node{Op: graph.Activate, Activation: a, Alpha: float32(alpha)}, x))
+}
+
+func activation(a elementwise.Activation) func(*node) *value {
 	return func(n *node) *value {
-		if n.in(0).link == nil && functions[n.operator] != nil {
-			return n.function()
+		if a != rewrite.Erf && elementwise.Activations[a].HasAlpha {
+			return n.activateWith(a, n.float("alpha", float64(elementwise.Activations[a].DefaultAlpha)), n.in(0))
 		}
-		return activate(n.data(), f, 0)
+		y := n.activate(a, n.in(0))
+		if a == rewrite.Erf && y.computed {
+			n.steps.Nodes[y.step].Name = n.title() // to blame, should it not be part of a GELU
+		}
+		return y
 	}
 }
 
-func softmax(f step.Func) func(*node) *value {
+func softmax(a elementwise.Activation) func(*node) *value {
 	return func(n *node) *value {
+		x := n.in(0)
+		axes := []int{n.int("axis", -1)}
 		if n.opset < 13 { // it then took all axes from the given one on
-			n.data().requireWholeRow(n.int("axis", min(1, n.data().rank()-1)), -1)
-		} else {
-			n.data().requireWholeRow(n.int("axis", -1), n.int("axis", -1))
+			axes = x.axesFrom(n.int("axis", min(1, x.rank()-1)))
 		}
-		return activate(n.data(), f, 0)
+		return n.eachVector(x, axes, func(vector *value) *value { return n.activate(a, vector) })
 	}
 }
-
-func (n *node) leakyReLU() *value {
-	alpha := n.float("alpha", 0.01)
-	if n.operator == "PRelu" {
-		alpha = n.in(1).scalar()
-	}
-	return activate(n.data(), step.LeakyReLU, alpha)
-}
-
-func (n *node) elu() *value { return activate(n.data(), step.ELU, n.float("alpha", 1)) }
 
 func (n *node) selu() *value {
-	y := activate(n.data(), step.ELU, n.float("alpha", 1.6732631921768188))
-	return n.combine("Mul", y, number(n.float("gamma", 1.0507010221481323)))
+	y := n.activateWith(elementwise.ELU, n.float("alpha", 1.6732631921768188), n.in(0))
+	return n.mul(y, number(n.float("gamma", 1.0507010221481323)))
+}
+
+func (n *node) celu() *value {
+	alpha := n.float("alpha", 1)
+	if !(alpha > 0) {
+		refuse("its alpha is %v, and must be positive", alpha)
+	}
+	return n.mul(n.activateWith(elementwise.ELU, 1, n.div(n.in(0), number(alpha))), number(alpha))
 }
 
 func (n *node) gelu() *value {
 	approximation := n.text("approximate", "none")
-	f, ok := map[string]step.Func{"none": step.GELU, "tanh": step.GELUTanh}[approximation]
+	a, ok := map[string]elementwise.Activation{"none": elementwise.GELU, "tanh": elementwise.GELUTanh}[approximation]
 	if !ok {
 		refuse("unknown approximation %q", approximation)
 	}
-	return activate(n.data(), f, 0)
+	return n.activate(a, n.in(0))
 }
 
 func (n *node) swish() *value {
-	x := n.data()
-	return n.combine("Mul", x, activate(n.combine("Mul", x, number(n.float("alpha", 1))), step.Sigmoid, 0))
+	return n.mul(n.in(0), n.activate(elementwise.Sigmoid, n.mul(n.in(0), number(n.float("alpha", 1)))))
+}
+
+func (n *node) softsign() *value {
+	return n.div(n.in(0), n.add(n.activate(elementwise.Abs, n.in(0)), number(1)))
 }
 
 func (n *node) hardSigmoid() *value {
-	y := n.combine("Mul", n.data(), number(n.float("alpha", 0.2)))
-	return clipped(n.combine("Add", y, number(n.float("beta", 0.5))), 0, 1)
+	y := n.add(n.mul(n.in(0), number(n.float("alpha", 0.2))), number(n.float("beta", 0.5)))
+	return n.clamp(y, number(0), number(1))
 }
 
 func (n *node) clip() *value {
 	low := cmp.Or(n.operand(1, "min"), number(-math.MaxFloat32))
-	high := cmp.Or(n.operand(2, "max"), number(math.MaxFloat32))
-	if x := n.in(0); x.link == nil || low.size() > 1 || high.size() > 1 {
-		return n.combine("Min", n.combine("Max", x, low), high)
-	}
-	return clipped(n.data(), low.scalar(), high.scalar())
+	return n.clamp(n.in(0), low, cmp.Or(n.operand(2, "max"), number(math.MaxFloat32)))
 }
 
-func clipped(x *value, low, high float64) *value {
-	return x.then(step.Step{Kind: step.Clip, Min: float32(min(low, high)), Max: float32(high)})
+func (m *importer) clamp(x, low, high *value) *value {
+	return m.combine(graph.Min, m.combine(graph.Max, x, low), high)
 }

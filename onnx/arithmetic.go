@@ -2,245 +2,248 @@ package onnx
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/graph"
 )
 
-// What the element-wise operators do to constants.
-var (
-	functions = map[string]func(float64) float64{
-		"Erf": math.Erf, "Exp": math.Exp, "Log": math.Log, "Sqrt": math.Sqrt, "Tanh": math.Tanh,
-		"Reciprocal": func(x float64) float64 { return 1 / x },
-		"Relu":       func(x float64) float64 { return max(x, 0) },
-		"Sigmoid":    func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
-		"Softplus":   func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
-	}
-	operations = map[string]func(x, y float64) float64{
-		"Min": math.Min, "Max": math.Max, "Pow": math.Pow,
-		"Add":     func(x, y float64) float64 { return x + y },
-		"Sub":     func(x, y float64) float64 { return x - y },
-		"Mul":     func(x, y float64) float64 { return x * y },
-		"Div":     func(x, y float64) float64 { return x / y },
-		"Equal":   func(x, y float64) float64 { return truth(x == y) },
-		"Greater": func(x, y float64) float64 { return truth(x > y) },
-	}
-)
+// onConstants holds what the binary operations do to two constants.
+var onConstants = map[graph.Op]func(x, y float64) float64{
+	graph.Min: math.Min, graph.Max: math.Max,
+	graph.Add:            func(x, y float64) float64 { return x + y },
+	graph.Sub:            func(x, y float64) float64 { return x - y },
+	graph.Mul:            func(x, y float64) float64 { return x * y },
+	graph.Div:            func(x, y float64) float64 { return x / y },
+	graph.Equal:          func(x, y float64) float64 { return truth(x == y) },
+	graph.Greater:        func(x, y float64) float64 { return truth(x > y) },
+	graph.GreaterOrEqual: func(x, y float64) float64 { return truth(x >= y) },
+}
 
-func truth(b bool) float64 {
-	if b {
-		return 1
+func binaryOperator(op graph.Op) func(*node) *value {
+	return func(n *node) *value { return n.combine(op, n.in(0), n.second()) }
+}
+
+func unaryOperator(f func(*importer, *value) *value) func(*node) *value {
+	return func(n *node) *value { return f(n.importer, n.in(0)) }
+}
+
+func variadic(op graph.Op) func(*node) *value {
+	return func(n *node) *value {
+		y := n.in(0)
+		for i := 1; i < len(n.inputs); i++ {
+			y = n.combine(op, y, n.in(i))
+		}
+		return y
 	}
+}
+
+// second returns the second operand. Before opset 7, an attribute said where it lines up with the first.
+func (n *node) second() *value {
+	if n.setting("axis") == nil {
+		return n.in(1)
+	}
+	return n.in(1).alignedAt(n.in(0).axis(n.int("axis", 0)), n.in(0).rank())
+}
+
+func (n *node) mean() *value { return n.div(variadic(graph.Add)(n), number(float64(len(n.inputs)))) }
+
+func (n *node) divide() *value {
+	y := n.div(n.in(0), n.second())
+	if y.computed && !y.dataType.isFloat() {
+		return n.truncate(y)
+	}
+	return y
+}
+
+func (m *importer) add(a, b *value) *value     { return m.combine(graph.Add, a, b) }
+func (m *importer) sub(a, b *value) *value     { return m.combine(graph.Sub, a, b) }
+func (m *importer) mul(a, b *value) *value     { return m.combine(graph.Mul, a, b) }
+func (m *importer) div(a, b *value) *value     { return m.combine(graph.Div, a, b) }
+func (m *importer) negate(x *value) *value     { return m.mul(x, number(-1)) }
+func (m *importer) reciprocal(x *value) *value { return m.div(number(1), x) }
+
+// combine applies a binary operation to each pair of elements, with NumPy's broadcasting.
+func (m *importer) combine(op graph.Op, a, b *value) *value {
+	like := commonShape(a, b)
+	a, b = m.stretch(a, like), m.stretch(b, like)
+	like.dataType = cmp.Or(a.dataType, b.dataType)
+	if op == graph.Equal || op == graph.Greater || op == graph.GreaterOrEqual {
+		like.dataType = typeBool
+	}
+	if !a.computed && (op == graph.Min || op == graph.Max || op == graph.Add && b.computed) {
+		a, b = b, a
+	}
+	switch {
+	case !a.computed && !b.computed && onConstants[op] != nil:
+		x, y, f := a.floats(), b.floats(), onConstants[op]
+		like.numbers = generate(len(x), func(i int) float64 {
+			if batchMultiple(x[i]) != 0 || batchMultiple(y[i]) != 0 {
+				return combineOpenSize(op, x[i], y[i])
+			}
+			return like.dataType.round(f(x[i], y[i]))
+		})
+		return like
+	case !b.computed && (op == graph.Min || op == graph.Max):
+		requireKnown(b.floats()...)
+		clip := graph.Node{Op: graph.Clip, Low: narrow(b.floats()), High: filled(math.Inf(1), a.size())}
+		if op == graph.Min {
+			clip.Low, clip.High = filled(math.Inf(-1), a.size()), clip.Low
+		}
+		return like.with(m.emit(clip, a))
+	case b.dataType == typeDouble && !b.computed && (op == graph.Mul || op == graph.Div):
+		if slices.ContainsFunc(b.numbers, func(x float64) bool { return x != 0 && !math.IsInf(x, 0) && !fitsFloat32(x) }) {
+			refuse("it holds a float64 factor that float32 cannot: rescale the model's inputs")
+		}
+	}
+	y := like.with(m.emit(graph.Node{Op: op}, a, b))
+	if b.dataType == typeDouble && !b.computed && (op == graph.Add || op == graph.Sub) {
+		return m.withRemainder(op, y, b)
+	}
+	return y
+}
+
+func fitsFloat32(x float64) bool { return math.Abs(x) >= 0x1p-126 && math.Abs(x) <= math.MaxFloat32 }
+
+// withRemainder adds or subtracts what float32 could not hold of a float64 constant, since the row
+// may have cancelled all the rest.
+func (m *importer) withRemainder(op graph.Op, y, c *value) *value {
+	rest := c.transformed(typeFloat, func(x float64) float64 {
+		if !fitsFloat32(x) {
+			return 0
+		}
+		return x - float64(float32(x))
+	})
+	isEpsilon := op == graph.Add && c.size() == 1 && c.at(0) > 0 && c.at(0) < 1 // which nothing cancels
+	if rest.isConstant(0) || isEpsilon {
+		return y
+	}
+	return m.combine(op, y, rest)
+}
+
+// combineOpenSize does the little arithmetic on an open batch size whose result can be known.
+func combineOpenSize(op graph.Op, x, y float64) float64 {
+	if batchMultiple(x) == 0 && op != graph.Div {
+		x, y = y, x
+	}
+	multiple := float64(batchMultiple(x))
+	switch {
+	case op == graph.Equal && (y <= 0 || batchMultiple(y) != 0):
+		return truth(batchMultiple(x) == batchMultiple(y))
+	case op == graph.Mul || op == graph.Div:
+		if result := onConstants[op](multiple, y); result >= 1 && result == math.Trunc(result) {
+			return openSize(saturate(result))
+		}
+	}
+	requireKnown(x, y)
 	return 0
 }
 
-// arithmetic serves the operators of two operands, and Sum, Min and Max, which take any number.
-func (n *node) arithmetic() *value {
-	operator, y := n.operator, n.in(0)
-	if operator == "Sum" {
-		operator = "Add"
-	} else if operator != "Min" && operator != "Max" {
-		b := n.in(1)
-		if n.setting("axis") != nil {
-			b = b.alignedAt(y.axis(n.int("axis", 0)), y.rank())
-		}
-		return n.combine(operator, y, b)
+// transformed returns f of each element of a constant, as type t.
+func (v *value) transformed(t dataType, f func(float64) float64) *value {
+	return constant(t, mapped(v.floats(), func(x float64) float64 { return t.round(f(x)) })).shapedLike(v)
+}
+
+func (n *node) pow() *value {
+	x, p := n.in(0), n.second()
+	if !x.computed && !p.computed {
+		like := commonShape(x, p)
+		bases, exponents := n.stretch(x, like).floats(), n.stretch(p, like).floats()
+		requireKnown(slices.Concat(bases, exponents)...)
+		return constant(x.dataType, generate(len(bases), func(i int) float64 { return x.dataType.round(power(bases[i], exponents[i])) })).shapedLike(like)
 	}
-	for i := 1; i < len(n.inputs); i++ {
-		y = n.combine(operator, y, n.in(i))
+	if !x.computed && x.size() > 0 && slices.Min(x.floats()) > 0 {
+		return n.activate(elementwise.Exp, n.mul(p, x.transformed(typeFloat, log))).typed(x.dataType)
+	}
+	return n.stretch(n.raise(x, p.scalar()), commonShape(x, p))
+}
+
+// power returns x to the p, which is exact for small whole numbers.
+func power(x, p float64) float64 {
+	if p != math.Trunc(p) || math.Abs(p) > 1<<10 {
+		return exp(float64(p * log(x)))
+	}
+	y := 1.0
+	for range int(math.Abs(p)) {
+		y *= x
+	}
+	if p < 0 {
+		return 1 / y
 	}
 	return y
 }
 
-func (n *node) neg() *value { return n.combine("Mul", n.in(0), number(-1)) }
-
-// combine applies one of the operations to each pair of elements.
-func (n *node) combine(operator string, a, b *value) *value {
-	both := n.broadcast(a, b)
-	a, b = both[0], both[1]
+// raise returns a computed value to a constant power.
+func (m *importer) raise(x *value, p float64) *value {
 	switch {
-	case a.link == nil && b.link == nil:
-		return combineConstants(operator, a, b)
-	case a.link != nil && b.link != nil:
-		return n.join(operator, requireRows(a), requireRows(b))
-	}
-	x, c, constantFirst := a, b, a.link == nil
-	if constantFirst {
-		x, c = b, a
-	}
-	requireRows(x)
-	switch numbers := c.floats(); {
-	case operator == "Add":
-		return n.shifted(x, numbers, 1)
-	case operator == "Sub" && constantFirst:
-		return n.combine("Mul", n.shifted(x, numbers, -1), number(-1))
-	case operator == "Sub":
-		return n.shifted(x, numbers, -1)
-	case operator == "Mul":
-		return n.scaled(x, numbers)
-	case operator == "Div" && constantFirst:
-		return n.scaled(x.with(n.unfinished("Reciprocal", x.link, nil)), numbers)
-	case operator == "Div":
-		return n.scaled(x, generate(len(numbers), func(j int) float64 { return 1 / numbers[j] }))
-	case operator == "Min":
-		return clipped(x, math.Inf(-1), c.scalar())
-	case operator == "Max":
-		return clipped(x, c.scalar(), math.Inf(1))
-	case operator == "Greater" && !constantFirst:
-		return x.with(n.unfinished("Greater", n.shifted(x, numbers, -1).link, nil)) // than zero
-	case operator == "Pow" && !constantFirst && all(numbers, 2):
-		return n.join("Mul", x, x)
-	case operator == "Pow" && !constantFirst && all(numbers, 3):
-		return n.join("Mul", n.join("Mul", x, x), x)
-	}
-	refuse("applying it to the input's values is %w", errUnsupported)
-	return nil
-}
-
-func combineConstants(operator string, a, b *value) *value {
-	x, y, operation := a.floats(), b.floats(), operations[operator]
-	out := &value{dataType: a.dataType, shape: a.shape, batch: a.batch}
-	if operator == "Equal" || operator == "Greater" {
-		out.dataType = typeBool
-	}
-	out.numbers = generate(len(x), func(i int) float64 {
-		keepsBatchSize := operator == "Mul" && (x[i] == 1 || y[i] == 1) || operator == "Div" && y[i] == 1
-		surelyUnequal := operator == "Equal" && y[i] < 0 // no batch size is negative
-		if !keepsBatchSize && !surelyUnequal {
-			requireKnown(x[i], y[i])
-		}
-		return out.dataType.round(operation(x[i], y[i]))
-	})
-	return out
-}
-
-// requireKnown refuses the NaN that stands for an open batch size.
-func requireKnown(numbers ...float64) {
-	if slices.ContainsFunc(numbers, math.IsNaN) {
-		refuse("it computes with the batch size, or with a constant that is NaN")
-	}
-}
-
-// function applies one of the functions. On rows, most are only parts of a pattern.
-func (n *node) function() *value {
-	x := n.in(0)
-	if l := x.link; l != nil {
-		if n.operator == "Log" && l.is(step.Activate) && l.step.Activation.Func == step.Softmax {
-			return activate(x.with(l.from), step.LogSoftmax, 0)
-		}
-		return x.with(n.unfinished(n.operator, n.data().link, nil))
-	}
-	requireKnown(x.floats()...)
-	return x.mapped(x.dataType, functions[n.operator])
-}
-
-// mapped returns f of each element of a constant, as type t.
-func (v *value) mapped(t dataType, f func(float64) float64) *value {
-	v.requireNumbers()
-	numbers := generate(v.size(), func(i int) float64 { return t.round(f(v.at(i))) })
-	return constant(t, numbers).reshaped(v.shape, v.batch)
-}
-
-func (n *node) where() *value {
-	three := n.broadcast(n.in(0), n.in(1), n.in(2))
-	if condition := three[0].link; condition != nil {
-		if !isGuardedSoftplus(condition, three[1].link, three[2].link) {
-			refuse("choosing by the input's values is %w", errUnsupported)
-		}
-		return three[2]
-	}
-	condition, chosen, otherwise := three[0].floats(), slices.Clone(three[1].floats()), three[2].floats()
-	requireKnown(condition...)
-	for i := range chosen {
-		if condition[i] == 0 {
-			chosen[i] = otherwise[i]
-		}
-	}
-	return constant(three[1].dataType, chosen).reshaped(three[1].shape, three[1].batch)
-}
-
-// shifted adds sign·numbers to the columns. What float32 cannot hold of a
-// float64 goes into a second step, since x may cancel all the rest.
-func (n *node) shifted(x *value, numbers []float64, sign float64) *value {
-	unit := slices.Repeat([]float32{1}, n.spend(len(numbers)))
-	high := generate(len(numbers), func(j int) float32 { return float32(sign * numbers[j]) })
-	low := generate(len(numbers), func(j int) float32 { return float32(sign*numbers[j] - float64(high[j])) })
-	x = x.then(step.Step{Kind: step.Affine, Shift: high, Scale: unit})
-	if x.dataType == typeDouble && !all(low, 0) {
-		x = x.then(step.Step{Kind: step.Affine, Shift: low, Scale: unit})
-	}
-	return x
-}
-
-func (n *node) scaled(x *value, numbers []float64) *value {
-	if all(numbers, 1) {
+	case p == 0 || math.Abs(p) > 1<<10:
+		refuse("it raises to the power %v", p)
+	case p < 0:
+		return m.reciprocal(m.raise(x, -p))
+	case p == 1:
 		return x
+	case p == 0.5:
+		return m.activate(elementwise.Sqrt, x)
+	case p != math.Trunc(p):
+		return m.activate(elementwise.Exp, m.mul(m.activate(elementwise.Log, x), number(p)))
+	case int(p)%2 == 1:
+		return m.mul(m.raise(x, p-1), x)
 	}
-	return x.then(step.Step{Kind: step.Affine, Shift: make([]float32, n.spend(len(numbers))), Scale: narrow(numbers)})
+	root := m.raise(x, p/2)
+	return m.mul(root, root)
 }
 
-// unfinished returns a link that only a later pattern can make steps of.
-func (n *node) unfinished(operator string, from, other *link) *link {
-	l := &link{operator: operator, from: from, other: other, input: from.input, width: from.width, unsupported: from.unsupported}
-	what := "applying it to the input's values"
-	if other != nil {
-		what, l.unsupported = "joining two branches, as a skip connection or a gate does,", cmp.Or(l.unsupported, other.unsupported)
+func (m *importer) round(x *value) *value {
+	if !x.computed {
+		return x.transformed(x.dataType, math.RoundToEven)
 	}
-	if l.unsupported == nil {
-		l.unsupported = n.blame(fmt.Errorf("%s is %w outside SiLU, GELU and layer normalisation", what, errUnsupported))
-	}
-	return l
+	return x.with(m.emit(graph.Node{Op: graph.Round}, x))
 }
 
-func requireOneInput(a, b *link) {
-	if a.input != b.input {
-		refuse("it needs both input %q and input %q, and a model takes one: join them before exporting", a.input.name, b.input.name)
-	}
+func (m *importer) floor(x *value) *value {
+	nearest := m.round(x)
+	return m.sub(nearest, m.combine(graph.Greater, nearest, x))
 }
 
-// reduce serves constants, and the mean of a row in a layer norm.
-func (n *node) reduce() *value {
-	x, axes := n.in(0), intsOr(n.operand(1, "axes"), nil)
-	if len(axes) == 0 && n.int("noop_with_empty_axes", 0) == 0 {
-		axes = sequence(x.rank())
+func (m *importer) ceil(x *value) *value {
+	nearest := m.round(x)
+	return m.add(nearest, m.combine(graph.Greater, x, nearest).typed(x.dataType))
+}
+
+// truncate rounds towards zero, which is the middle one of floor, 0 and ceil.
+func (m *importer) truncate(x *value) *value {
+	return m.combine(graph.Max, m.floor(x), m.combine(graph.Min, m.ceil(x), number(0)))
+}
+
+func (m *importer) sign(x *value) *value {
+	return m.sub(m.combine(graph.Greater, x, number(0)).typed(x.dataType), m.combine(graph.Greater, number(0), x))
+}
+
+func (n *node) cast() *value {
+	if n.operator == "CastLike" {
+		return n.convert(n.in(0), n.in(1).dataType)
 	}
-	y := x
-	for _, axis := range axes {
-		y = y.resized(x.rowAxis(axis), 1)
+	return n.convert(n.in(0), dataType(n.int("to", 0)))
+}
+
+// convert casts a value. A computed one stays float32 whatever type it is given.
+func (m *importer) convert(v *value, to dataType) *value {
+	y, isWhole := v.typed(to), v.whole || !v.dataType.isFloat()
+	switch _, numeric := encodings[to]; {
+	case to == v.dataType, v.choice != nil && to == typeString:
+		return y
+	case !numeric || v.dataType == typeString:
+		refuse("it casts to or from text or data type %d, which is not supported", to)
+	case !v.computed:
+		return v.transformed(to, func(x float64) float64 { return x })
+	case to == typeBool:
+		y = m.nonzero(v)
+	case !to.isFloat() && !isWhole && !m.isOwn: // Save casts only indices, which must be whole already
+		y = m.truncate(v).typed(to)
 	}
-	if x.link == nil {
-		numbers, groups := x.floats(), make([][]float64, n.spend(y.size()))
-		for i, group := range n.strided(x.shape, y.strides()) {
-			groups[group] = append(groups[group], numbers[i])
-		}
-		results := generate(len(groups), func(i int) float64 { return x.dataType.round(reduction(n.operator, groups[i])) })
-		y = constant(x.dataType, results).reshaped(y.shape, y.batch)
-	} else if y = y.with(n.unfinished(n.operator, n.data().link, nil)); y.size() == 1 {
-		y.link.width = 1
-	} else {
-		refuse("reducing part of a row is %w", errUnsupported)
-	}
-	if n.int("keepdims", 1) == 0 {
-		return y.withoutAxes(axes)
+	if y.whole = isWhole; v.choice != nil {
+		y.choice = &choice{scores: v.choice.scores, classes: m.convert(v.choice.classes, to)}
 	}
 	return y
-}
-
-func reduction(operator string, numbers []float64) float64 {
-	sum, squares, product := 0.0, 0.0, 1.0
-	for _, x := range numbers {
-		if operator != "ReduceProd" || x != 1 && product != 1 {
-			requireKnown(x, product)
-		}
-		sum, squares, product = sum+x, squares+float64(x*x), product*x
-	}
-	switch operator {
-	case "ReduceMean":
-		return sum / float64(len(numbers))
-	case "ReduceL2":
-		return math.Sqrt(squares)
-	}
-	return product
 }

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"fmt"
 	"log"
-	"testing/fstest"
 
 	"github.com/simdml/simdml/onnx"
 )
@@ -31,7 +30,7 @@ func ExampleSave() {
 	if err := onnx.Save(&file, model); err != nil {
 		log.Fatal(err)
 	}
-	again, err := onnx.Load(fstest.MapFS{"copy.onnx": {Data: file.Bytes()}}, "copy.onnx")
+	again, err := onnx.LoadBytes(file.Bytes())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"math"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/net"
 )
 
@@ -45,12 +47,16 @@ func checkRow(t *testing.T, model *net.Model, row, want []float32) {
 // checkExports compares each model under root with what ONNX Runtime computed.
 func checkExports(t *testing.T, root string) {
 	eachModel(t, root, func(t *testing.T, folder string, model *net.Model, err error) {
-		if operator := map[string]string{"refuse_conv": "Conv", "refuse_int8": "Quantize"}[filepath.Base(folder)]; operator != "" {
-			wantError(t, err, operator, "supported are")
+		if filepath.Base(folder) == "refuse_conv" {
+			wantError(t, err, `"Conv"`, "convolutional network")
 			return
 		}
 		if err != nil {
 			t.Fatal(err)
+		}
+		checkRoundTrip(t, model)
+		if filepath.Base(folder) == "refuse_int8" { // which came with no answers; see onnx-int8
+			return
 		}
 		text, _ := os.ReadFile(filepath.Join(folder, "labels.txt"))
 		labels, want := strings.Fields(string(text)), readRows(filepath.Join(folder, "output.csv"))
@@ -91,13 +97,51 @@ func TestOwnExports(t *testing.T) { checkExports(t, "testdata") }
 
 func TestPublicExports(t *testing.T) { checkExports(t, corpus(t, "onnx")) }
 
+// checkGraphs runs the cases in root/CASES.tsv, whose first columns give the folder, the inputs and the outputs.
+func checkGraphs(t *testing.T, root string) {
+	portNames := func(ports []net.Port) string {
+		return strings.Join(mapped(ports, func(p net.Port) string { return p.Name }), " ")
+	}
+	for _, line := range strings.Split(strings.TrimSpace(string(must(os.ReadFile(filepath.Join(root, "CASES.tsv"))))), "\n")[1:] {
+		cells := strings.Split(line, "\t")
+		t.Run(cells[0], func(t *testing.T) {
+			folder := filepath.Join(root, cells[0])
+			model, err := LoadFile(filepath.Join(folder, "model.onnx"), Output(strings.Fields(cells[2])...))
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Log(outline(model))
+			if in, out := portNames(model.InputPorts()), portNames(model.OutputPorts()); in != cells[1] || out != cells[2] {
+				t.Fatalf("ports %q and %q", in, out)
+			}
+			if g := graphOf(model); g.Has(graph.Int8Dense) && g.Has(graph.Dense) ||
+				!g.Has(graph.Int8Dense) && (strings.HasPrefix(cells[0], "static") || strings.HasPrefix(cells[0], "dynamic")) {
+				t.Errorf("a quantised layer runs in float32: %s", outline(model))
+			}
+			want := readRows(filepath.Join(folder, "output.csv"))
+			for i, row := range readRows(filepath.Join(folder, "input.csv")) {
+				checkRow(t, model, row, want[i])
+			}
+			checkRoundTrip(t, model)
+		})
+	}
+}
+
+func TestOwnGraphs(t *testing.T) {
+	checkGraphs(t, cmp.Or(os.Getenv("SIMDML_GRAPHS"), "testdata/graphs"))
+}
+
+func TestPublicGraphs(t *testing.T) { checkGraphs(t, corpus(t, "onnx-graphs")) }
+
+func TestPublicInt8(t *testing.T) { checkGraphs(t, corpus(t, "onnx-int8")) }
+
 func TestBackendCases(t *testing.T) {
 	eachModel(t, corpus(t, "onnx-backend"), func(t *testing.T, folder string, model *net.Model, err error) {
 		if err != nil {
 			t.Fatal(err)
 		}
 		rows := func(name string, width int) [][]float32 {
-			tensor := new(graph).tensor(must(os.ReadFile(filepath.Join(folder, "test_data_set_0", name))))
+			tensor := new(importer).tensor(must(os.ReadFile(filepath.Join(folder, "test_data_set_0", name))))
 			return slices.Collect(slices.Chunk(narrow(tensor.floats()), width))
 		}
 		want := rows("output_0.pb", model.Outputs())

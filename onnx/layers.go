@@ -1,184 +1,211 @@
 package onnx
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/graph"
 )
 
-// matrix reads a constant of up to two axes, or its transpose, without a copy.
-type matrix struct {
-	*value
-	rows, cols, rowStride, colStride int
-}
-
-func asMatrix(v *value, rows, cols int) matrix {
-	v.requireNumbers()
-	if v.size() == 0 || v.size() != rows*cols || v.batch.size != 0 {
-		refuse("weights of shape %v are not one matrix", v.shape)
+// denseLayer returns a Dense node with no bias, whose weights are alpha times the constant matrix w. If
+// transposed, w has a row for each unit, and not for each input.
+func denseLayer(w *value, transposed bool, alpha float64) graph.Node {
+	w.requireNumbers()
+	inputs, units := w.shape[0], w.shape[1]
+	inputStride, unitStride := units, 1
+	if transposed {
+		inputs, units, inputStride, unitStride = units, inputs, 1, units
 	}
-	return matrix{v, rows, cols, cols, 1}
-}
-
-func (m matrix) transposed(yes bool) matrix {
-	if yes {
-		return matrix{m.value, m.cols, m.rows, m.colStride, m.rowStride}
-	}
-	return m
-}
-
-// dense multiplies rows by alpha·w, which has a row for each of their columns.
-func dense(x *value, w matrix, alpha float64) *link {
-	if w.rows != requireRows(x).size() {
-		refuse("a row of %d values meets weights for %d", x.size(), w.rows)
-	}
+	layer := graph.Node{Op: graph.Dense, Weights: make([]float32, w.size()), Bias: make([]float32, units)}
 	const band = 16 // rows copied together, so that a transposing copy uses whole cache lines
-	weights := make([]float32, w.size())
-	for first := 0; first < w.rows; first += band {
-		for left := 0; left < w.cols; left += band {
-			for i := first; i < min(first+band, w.rows); i++ {
-				row := weights[i*w.cols:][left:min(left+band, w.cols)]
+	for first := 0; first < inputs; first += band {
+		for left := 0; left < units; left += band {
+			for i := first; i < min(first+band, inputs); i++ {
+				row := layer.Weights[i*units:][left:min(left+band, units)]
 				for j := range row {
-					row[j] = float32(alpha * w.at(i*w.rowStride+(left+j)*w.colStride))
+					row[j] = float32(alpha * w.at(i*inputStride+(left+j)*unitStride))
 				}
 			}
 		}
 	}
-	return x.link.then(step.Step{Kind: step.Dense, Weights: weights, Bias: make([]float32, w.cols)})
+	if steps := w.gridSteps; len(steps) == 1 || len(steps) == units { // for package rewrite, which checks them
+		layer.Scale = generate(units, func(j int) float32 { return float32(alpha * steps[j%len(steps)]) })
+	}
+	return layer
 }
 
-func (n *node) matMul() *value {
-	a, b := n.in(0), n.in(1)
-	if a.rank() == 0 || b.rank() == 0 {
-		refuse("an operand is a scalar")
+// dense applies a layer to a vector.
+func (m *importer) dense(layer graph.Node, x *value) *value {
+	units := len(layer.Bias)
+	if x.size()*units != len(layer.Weights) || units == 0 {
+		refuse("a row of %d values meets weights for %d", x.size(), len(layer.Weights)/max(units, 1))
 	}
-	// A vector stands for a matrix of one row on the left, or one column on the right.
-	left, right := a, b
-	if a.rank() == 1 {
-		left = a.withAxes([]int{0})
+	if x.computed {
+		m.spend(len(layer.Weights) / 4) // each step gets its own copy
+		return x.with(m.emit(layer, x)).resized(0, units)
 	}
-	if b.rank() == 1 {
-		right = b.withAxes([]int{1})
+	m.spend(units + len(layer.Weights)/16)
+	sums := mapped(layer.Bias, func(b float32) float64 { return float64(b) })
+	for i, v := range x.floats() {
+		for j, w := range layer.Weights[i*units:][:units] {
+			sums[j] += float64(v * float64(w))
+		}
 	}
-	y := n.multiply(left, right, false, false, 1)
-	if a.rank() == 1 {
-		y = y.withoutAxes([]int{-2})
+	return constant(x.dataType, mapped(sums, x.dataType.round), units)
+}
+
+// applyLayer applies a layer along the last axis.
+func (m *importer) applyLayer(layer graph.Node, x *value) *value {
+	return m.eachVector(x, []int{-1}, func(vector *value) *value { return m.dense(layer, vector) })
+}
+
+func (n *node) matMul() *value { return n.multiply(n.in(0), n.in(1)) }
+
+// multiply is NumPy's matmul.
+func (m *importer) multiply(a, b *value) *value {
+	switch {
+	case a.rank() == 0 || b.rank() == 0 || a.size() == 0 || b.size() == 0:
+		refuse("an operand is a scalar, or empty")
+	case a.rank() == 1: // a vector stands for a matrix of one row on the left, or one column on the right
+		y := m.multiply(a.withAxes([]int{0}), b)
+		return y.withoutAxes([]int{-min(2, b.rank())})
+	case b.rank() == 1:
+		return m.multiply(a, b.withAxes([]int{1})).withoutAxes([]int{-1})
+	case !a.computed && b.computed && a.batch.size == 0:
+		return m.swapLastAxes(m.multiply(m.swapLastAxes(b), m.swapLastAxes(a)))
+	case b.computed || b.batch.size != 0: // dot products, as between two embeddings
+		if a.shape[a.rowAxis(-1)] != b.shape[b.rowAxis(-2)] {
+			refuse("cannot multiply shapes %v and %v", a.dims(), b.dims())
+		}
+		products := m.mul(a.withAxes([]int{-2}), m.swapLastAxes(b).withAxes([]int{-3}))
+		return m.reduce(graph.Add, products, []int{-1}).withoutAxes([]int{-1})
 	}
-	if b.rank() == 1 {
-		y = y.withoutAxes([]int{-1})
-	}
-	return y
+	// b is a stack of matrices, most often of one. Each vector of a meets the matrix at its own place.
+	matrix := b.shape[b.rank()-2:]
+	layers := generate(b.size()/product(matrix), func(i int) graph.Node {
+		return denseLayer(m.section(b, i*product(matrix), product(matrix)).reshaped(matrix, batch{}), false, 1)
+	})
+	stack := counting(len(layers)).shapedLike(b.resized(b.axis(-1), 1).resized(b.axis(-2), 1))
+	a = m.stretch(a, commonShape(a, stack))
+	places := m.stretch(stack, a.resized(a.rowAxis(-1), 1)).ints()
+	return m.eachVector(a, []int{-1}, func(vector *value) *value {
+		layer := layers[places[0]]
+		places = places[1:]
+		return m.dense(layer, vector)
+	})
+}
+
+func (m *importer) swapLastAxes(x *value) *value {
+	return m.permute(x, append(sequence(x.rank()-2), x.rank()-1, x.rank()-2))
 }
 
 func (n *node) gemm() *value {
-	a, b := n.in(0), n.in(1)
+	c := n.optional(2)
+	if beta := n.float("beta", 1); c != nil && beta != 1 {
+		c = n.mul(c, number(beta))
+	}
+	return n.generalProduct(n.in(0), n.in(1), c)
+}
+
+// generalProduct returns alpha·a·b + c, where c may be nil, as the attributes of a Gemm say.
+func (n *node) generalProduct(a, b, c *value) (y *value) {
 	if a.rank() != 2 && n.opset < 7 { // PyTorch 0.3 and Caffe2 left the flattening to Gemm
 		a = flattened(a, 1)
 	}
 	if a.rank() != 2 || b.rank() != 2 {
 		refuse("its operands have shapes %v and %v, and must be matrices", a.shape, b.shape)
 	}
-	y := n.multiply(a, b, n.int("transA", 0) != 0, n.int("transB", 0) != 0, n.float("alpha", 1))
-	c := n.optional(2)
-	if c == nil {
-		return y
+	if n.flag("transA") {
+		a = n.swapLastAxes(a)
 	}
-	if beta := n.float("beta", 1); beta != 1 {
-		c = n.combine("Mul", c, number(beta))
+	if a.computed && !b.computed && b.batch.size == 0 {
+		layer := denseLayer(b, n.flag("transB"), n.float("alpha", 1))
+		if c != nil && !c.computed && c.size() == len(layer.Bias) && c.rank() > 0 && c.shape[c.rank()-1] == c.size() && c.isFinite() {
+			layer.Bias, c = narrow(c.floats()), nil
+		}
+		y = n.applyLayer(layer, a)
+	} else {
+		if n.flag("transB") {
+			b = n.swapLastAxes(b)
+		}
+		y = n.mul(n.multiply(a, b), number(n.float("alpha", 1)))
 	}
-	if y.link == nil || c.link != nil {
-		return n.combine("Add", y, c)
+	if c != nil {
+		return n.add(y, c)
 	}
-	y.link.step.Bias = narrow(n.perColumn(c, y))
 	return y
 }
 
-// multiply returns alpha·a·b, for operands of at least two axes.
-func (n *node) multiply(a, b *value, transposeA, transposeB bool, alpha float64) *value {
-	lastTwo := func(v *value) matrix { return asMatrix(v, v.shape[v.rank()-2], v.shape[v.rank()-1]) }
-	x, w, transposeX, transposeW, axis := a, b, transposeA, transposeB, -1
-	switch {
-	case a.link != nil && b.link != nil:
-		refuse("a product of two tensors that both depend on the input is %w", errUnsupported)
-	case a.link == nil && b.link == nil:
-		y := n.multiplyConstants(lastTwo(a).transposed(transposeA), lastTwo(b).transposed(transposeB), alpha)
-		return y.padded(max(a.rank(), b.rank()))
-	case b.link != nil: // the rows are the columns of b
-		x, w, transposeX, transposeW, axis = b, a, transposeB, !transposeA, -2
-	}
-	if transposeX {
-		x = n.permute(x, []int{1, 0})
-	}
-	x = x.padded(w.rank())
-	x.requireWholeRow(axis, axis)
-	y := x.with(dense(x, lastTwo(w).transposed(transposeW), alpha))
-	return y.resized(x.axis(axis), y.link.width)
-}
-
-func (n *node) multiplyConstants(a, b matrix, alpha float64) *value {
-	if a.cols != b.rows || !a.dataType.isFloat() {
-		refuse("cannot multiply constants of shapes %v and %v", a.shape, b.shape)
-	}
-	n.spend(product([]int{a.rows, b.cols, 1 + a.cols/16}))
-	return constant(a.dataType, generate(a.rows*b.cols, func(i int) float64 {
-		sum := 0.0
-		for k := range a.cols {
-			sum += float64(a.at(i/b.cols*a.rowStride+k*a.colStride) * b.at(k*b.rowStride+i%b.cols*b.colStride))
-		}
-		return a.dataType.round(alpha * sum)
-	}), a.rows, b.cols)
-}
-
-// conv takes the one convolution that is a dense layer, and is how MATLAB
-// writes those: a kernel as large as its unpadded input.
+// conv takes the convolutions that are dense layers: a kernel as large as its unpadded input, which is
+// how MATLAB writes them, and a kernel of size 1.
 func (n *node) conv() *value {
-	x, w := n.data(), n.in(1)
+	x, w := n.in(0), n.in(1)
+	isPointwise := w.rank() > 2 && all(w.shape[2:], 1) && all(intsOr(n.setting("strides"), nil), 1)
 	padding := n.text("auto_pad", "NOTSET")
-	if x.rank() < 3 || w.rank() != x.rank() || x.shape[0] != 1 || !slices.Equal(x.shape[1:], w.shape[1:]) ||
+	if x.rank() < 3 || w.rank() != x.rank() || w.size() == 0 || !isPointwise && !slices.Equal(x.shape[1:], w.shape[1:]) ||
 		n.int("group", 1) != 1 || !all(intsOr(n.setting("pads"), nil), 0) || !all(intsOr(n.setting("dilations"), nil), 1) ||
 		padding != "NOTSET" && padding != "VALID" && !all(w.shape[2:], 1) {
-		refuse("a convolution is %w, unless its kernel covers the whole input", errUnsupported)
+		refuseOperator(n.operator)
 	}
-	x.requireWholeRow(1, -1)
-	y := x.with(dense(x, asMatrix(w, w.shape[0], x.size()).transposed(true), 1))
-	y = y.reshaped(ones(x.rank()), x.batch).resized(1, y.link.width)
-	if bias := n.optional(2); bias != nil {
-		y.link.step.Bias = narrow(n.perColumn(bias.alignedAt(1, y.rank()), y))
+	axes := x.axesFrom(1)
+	if isPointwise {
+		axes = axes[:1]
 	}
-	return y
+	layer := denseLayer(flattened(w, 1), true, 1)
+	y := n.eachVector(x, axes, func(vector *value) *value { return n.dense(layer, vector) })
+	if !isPointwise {
+		y = y.reshaped(slices.Concat([]int{x.shape[0], len(layer.Bias)}, ones(x.rank()-2)), x.batch)
+	}
+	return n.add(y, n.inOr(2, 0).alignedAt(1, y.rank()))
 }
 
 func (n *node) batchNorm() *value {
-	n.requireInference(n.int("training_mode", 0) != 0 || !all(n.outputs[1:], ""))
-	x := n.data()
-	perChannel := func(i int) []float64 { return n.perColumn(n.in(i).alignedAt(min(1, x.rank()-1), x.rank()), x) }
+	n.requireInference(n.flag("training_mode") || !all(n.outputs[1:], ""))
+	x := n.in(0)
+	perChannel := func(i int) *value { return n.in(i).alignedAt(min(1, x.rank()-1), x.rank()) }
 	gain, bias, mean, variance := perChannel(1), perChannel(2), perChannel(3), perChannel(4)
-	epsilon := n.float("epsilon", 1e-5)
-	x = n.shifted(x, mean, -1)
-	x = n.scaled(x, generate(len(gain), func(j int) float64 { return gain[j] / math.Sqrt(variance[j]+epsilon) }))
-	return n.shifted(x, bias, 1)
+	deviation := n.activate(elementwise.Sqrt, n.add(variance.typed(typeDouble), number(n.float("epsilon", 1e-5))))
+	return n.add(n.mul(n.sub(x, mean), n.div(gain.typed(typeDouble), deviation).typed(typeFloat)), bias)
+}
+
+func (n *node) dropout() *value {
+	n.requireInference(n.inOr(2, 0).scalar() != 0)
+	return n.in(0)
 }
 
 func (n *node) requireInference(training bool) {
-	if training || n.opset < 7 && n.int("is_test", 0) == 0 {
+	if training || n.opset < 7 && !n.flag("is_test") {
 		refuse("it is in training mode: export the model in evaluation mode")
 	}
 }
 
 func (n *node) layerNorm() *value {
-	x := n.data()
-	x.requireWholeRow(n.int("axis", -1), -1)
-	return x.then(step.Step{Kind: step.LayerNorm, Epsilon: float32(n.float("epsilon", 1e-5)),
-		Scale: narrow(n.perColumn(n.in(1), x)), Bias: narrow(n.perColumn(cmp.Or(n.optional(2), number(0)), x))})
+	x, gain, bias := n.in(0), n.in(1), n.inOr(2, 0)
+	axes, _, length := x.divideAxes(x.axesFrom(n.int("axis", -1)))
+	norm := graph.Node{Op: graph.LayerNorm, Epsilon: float32(n.float("epsilon", 1e-5)), Scale: filled(1, n.spend(length)), Bias: filled(0, length)}
+	normalize := func(vector *value) *value { return vector.with(n.emit(norm, vector)) }
+	vector := &value{shape: take(x.shape, axes)}
+	if gain.computed || bias.computed || !slices.Equal(commonShape(gain, bias, vector).shape, vector.shape) {
+		return n.add(n.mul(n.eachVector(x, axes, normalize), gain), bias)
+	}
+	norm.Scale, norm.Bias = narrow(n.stretch(gain, vector).floats()), narrow(n.stretch(bias, vector).floats())
+	return n.eachVector(x, axes, normalize)
 }
 
-func (n *node) scaler() *value {
-	x := convert(n.in(0), typeFloat)
-	offset, scale := cmp.Or(n.setting("offset"), number(0)), cmp.Or(n.setting("scale"), number(1))
-	if offset.size() > 1 || scale.size() > 1 {
-		x.requireWholeRow(-1, -1)
+func (n *node) rmsNorm() *value {
+	x := n.in(0)
+	meanSquare := n.meanOver(n.mul(x, x), x.axesFrom(n.int("axis", -1)))
+	return n.mul(n.div(x, n.activate(elementwise.Sqrt, n.add(meanSquare, number(n.float("epsilon", 1e-5))))), n.in(1))
+}
+
+func (n *node) lpNorm() *value {
+	return n.normalize(n.in(0), n.int("axis", -1), map[int]graph.Op{1: graph.L1Norm, 2: graph.L2Norm}[n.int("p", 2)])
+}
+
+// normalize divides by a norm along an axis. The zero Op stands for a norm that ONNX does not define.
+func (m *importer) normalize(x *value, axis int, norm graph.Op) *value {
+	if norm == 0 {
+		refuse("its norm is unknown")
 	}
-	return n.combine("Mul", n.combine("Sub", x, offset), scale)
+	return m.eachVector(x, []int{axis}, func(vector *value) *value { return vector.with(m.emit(graph.Node{Op: norm}, vector)) })
 }

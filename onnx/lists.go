@@ -18,6 +18,11 @@ func generate[T any](count int, element func(int) T) []T {
 	return list
 }
 
+// mapped returns f of each element.
+func mapped[From, To any](list []From, f func(From) To) []To {
+	return generate(len(list), func(i int) To { return f(list[i]) })
+}
+
 // take returns the elements at the indices.
 func take[T any](list []T, indices []int) []T {
 	return generate(len(indices), func(i int) T { return list[indices[i]] })
@@ -27,6 +32,8 @@ func take[T any](list []T, indices []int) []T {
 func sequence(count int) []int { return generate(count, func(i int) int { return i }) }
 
 func ones(count int) []int { return slices.Repeat([]int{1}, count) }
+
+func filled(x float64, count int) []float32 { return slices.Repeat([]float32{float32(x)}, count) }
 
 func narrow(numbers []float64) []float32 {
 	return generate(len(numbers), func(i int) float32 { return float32(numbers[i]) })

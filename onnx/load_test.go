@@ -51,14 +51,14 @@ func TestOperators(t *testing.T) {
 		{"h Mul 0.5 x; u Mul x 0.70710678; e Erf u; p Add 1 e; y Mul h p", "gelu", gelu},
 		{"h Mul 0.5 x; n Neg x; u Mul n 0.70710678; e Erf u; p Sub 1 e; y Mul h p", "gelu", gelu},
 		{"q Pow x 3; k Mul q 0.044715; s Sum x k; u Mul s 0.7978846; t Tanh u; p Add t 1; h Mul p 0.5; y Mul x h", "gelu_tanh", geluTanh},
-		{"opset 13;" + spread + "y Div c s", "norm", normed},
+		{"opset 13;" + spread + "y Div c s", "layer_norm", normed},
 		{"opset 13;" + spread + "r Reciprocal s; f Mul r 3:2,2,2; n Neg m; o Mul n f; b Add o 3:0,0,1; p Mul x f; y Add p b",
-			"norm", row{2 * normed[0], 2 * normed[1], 2*normed[2] + 1}},
+			"layer_norm", row{2 * normed[0], 2 * normed[1], 2*normed[2] + 1}},
 		{"opset 13;" + spread + "r Reciprocal s; f Mul r 3:2,2,2; o Mul m f; b Sub 3:0,0,1 o; p Mul x f; y Add p b",
-			"norm", row{2 * normed[0], 2 * normed[1], 2*normed[2] + 1}},
-		{"opset 13;" + spread + "f Reciprocal s; n Neg m; o Mul n f; b Add o 3:0,0,0; p Mul x f; y Add p b", "norm", normed},
-		{"opset 13;" + spread + "r Reciprocal s; f Mul r 3:1,1,1; o Mul m f; b Sub 3:0,0,0 o; p Mul x f; y Add p b", "norm", normed},
-		{"opset 13; input x dN,3;" + strings.Replace(spread, "0.8333333", "d:0.8333333", 1) + "y Div c s", "norm", normed},
+			"layer_norm", row{2 * normed[0], 2 * normed[1], 2*normed[2] + 1}},
+		{"opset 13;" + spread + "f Reciprocal s; n Neg m; o Mul n f; b Add o 3:0,0,0; p Mul x f; y Add p b", "layer_norm", normed},
+		{"opset 13;" + spread + "r Reciprocal s; f Mul r 3:1,1,1; o Mul m f; b Sub 3:0,0,0 o; p Mul x f; y Add p b", "layer_norm", normed},
+		{"opset 13; input x dN,3;" + strings.Replace(spread, "0.8333333", "d:0.8333333", 1) + "y Div c s", "layer_norm", normed},
 		{"opset 11; input x N,1,3; y Softmax x", "softmax", row{0.118500, 0.00589975, 0.875601}},
 		{"s Shape x; b Gather s i:0; u Unsqueeze b i1:0; c Concat u i2:1,-1 axis=0; r Reshape x c; y Squeeze r i1:1", "", row{1, -2, 3}},
 		{"input x 4,3,1; t Transpose x perm=0,2,1; d Dropout t; c Cast d to=11; y Reshape c i2:4,3", "", row{1, -2, 3}},
@@ -68,14 +68,14 @@ func TestOperators(t *testing.T) {
 		{"a,y Split x axis=1 num_outputs=2", "pick", row{3}},
 		{"y Slice x i2:0,-1 i2:2000000000,-9 i2:0,1 i2:1,-2", "pick", row{3, 1}},
 		{"m MatMul x " + weights + "; y Gather m i:-1 axis=1", "dense", row{12}},
-		{"n Sub 1 x; y Concat n x axis=1", "pick affine", row{0, 3, -2, 1, -2, 3}},
+		{"n Sub 1 x; y Concat n x axis=1", "affine concat", row{0, 3, -2, 1, -2, 3}},
 		{"m MatMul x " + weights + "; r Reshape m i2:-1,1; y Identity r", "dense", row{10, 12}},
 		{"s Softmax x; y Log s", "log_softmax", row{-2.132845, -5.132845, -0.132845}},
 		{"opset 28; y Relu x", "relu", row{1, 0, 3}},
 		{"y Relu later; later Neg x; unused Sin x", "affine relu", row{0, 2, 0}},
 	} {
 		t.Run(c.graph, func(t *testing.T) {
-			model, err := loadBytes(assemble(c.graph))
+			model, err := LoadBytes(assemble(c.graph))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -95,63 +95,61 @@ func TestLargeMeansSurvive(t *testing.T) {
 		"g MatMul x" + identity + "; y BatchNormalization g 3:1,1,1 3:0.01,0.01,0.01" + means + "3:9,9,9 epsilon=0.0",
 		"input x dN,3; s Sub x d:999999.97; y Div s d:3",
 	} {
-		checkRow(t, must(loadBytes(assemble(graph))), []float32{1e6, 1e6 + 3, 1e6 - 1.5}, []float32{0.01, 1.01, -0.49})
+		checkRow(t, must(LoadBytes(assemble(graph))), []float32{1e6, 1e6 + 3, 1e6 - 1.5}, []float32{0.01, 1.01, -0.49})
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	for graph, want := range map[string]string{
-		"y Sin x":                    `"Sin" node "y": this operator is not supported; supported are dense networks of Gemm,`,
-		"y com.example/Relu x":       "com.example",
-		"y Relu x leak=0.5":          `attribute "leak"`,
-		"opset 5; y Relu x":          "opset 5",
-		"opset 99; y Relu x":         "opset 99",
-		"y Relu z; z Relu y":         "cycle",
-		"y Relu z":                   `gives "z"`,
-		"y Relu x; y Tanh x":         "twice",
-		"y Relu 1":                   "no output of the graph depends",
-		"input x N,M; y Relu x":      "only the batch may be left open",
-		"y Softmax x axis=0":         "across the batch",
-		"y Slice x i1:0 i1:1000":     "across the batch",
-		"y Reshape x i2:3,-1":        "mixes the batch",
-		"y Transpose x":              "interleaved",
-		"y Cast x to=7":              "not floating-point",
-		"y Div 1 x":                  "Div",
-		"y Div x 0":                  "Inf",
-		"y Erf x":                    "outside SiLU, GELU",
-		"y PRelu x 3:1,2,3":          "single",
-		"r Relu x; y Add x r":        "skip connection",
-		"y Dropout x 0.5 i:1":        "training mode",
-		"opset 6; y Dropout x":       "training mode",
-		"d,y Dropout x":              "only the first output",
-		"y MatMul x 2x1:1,2":         "a row of 3 values meets weights for 2",
-		"y MatMul x 3x1:1,2":         "2 values do not fit",
-		"y MatMul x 3x1:1,2,NaN":     "NaN",
-		"a ArgMax x; y Identity a":   "across the batch",
-		"a ArgMax x axis=1; y Neg a": "predicted class",
-		"y Concat x 1x1:1 axis=1":    "constant",
+		"y Sin x":                      `"Sin" node "y": this operator is not supported: export the model without it`,
+		"y com.example/Relu x":         "com.example",
+		"y Multinomial x":              "draws random numbers",
+		"y Loop x":                     "export one step",
+		"y ml/TreeEnsembleRegressor x": "tree",
+		"y Relu x leak=0.5":            `attribute "leak"`,
+		"opset 5; y Relu x":            "opset 5",
+		"opset 99; y Relu x":           "opset 99",
+		"y Relu z; z Relu y":           "cycle",
+		"y Relu z":                     `gives "z"`,
+		"y Relu x; y Tanh x":           "twice",
+		"y Relu 1":                     "no output of the graph depends",
+		"input x N,M; y Relu x":        "only the batch may be left open",
+		"y Softmax x axis=0":           "across the batch",
+		"y ReduceMean x":               "across the batch",
+		"y Concat x x axis=0":          "across the batch",
+		"y Slice x i1:0 i1:1000":       "across the batch",
+		"y Reshape x i2:3,-1":          "mixes the batch",
+		"y Transpose x":                "interleaved",
+		"y Cast x to=8":                "text",
+		"y Erf x":                      `"Erf" node "y": the error function is supported only as part of a GELU`,
+		"y Dropout x 0.5 i:1":          "training mode",
+		"opset 6; y Dropout x":         "training mode",
+		"d,y Dropout x":                "only training uses",
+		"y MatMul x 2x1:1,2":           "a row of 3 values meets weights for 2",
+		"y MatMul x 3x1:1,2":           "2 values do not fit",
+		"y MatMul x 3x1:1,2,NaN":       "NaN",
+		"a ArgMax x; y Identity a":     "across the batch",
+		"y Gather x x axis=1":          "constant table",
+		"y Add x 2x1:1,2":              "varies along the batch",
 
-		"f Flatten x axis=0; y Softmax f":                                                     "mixes the batch",
-		"r Reshape x i2:-1,1; c Cast r to=11; y Add c 3:1,2,3":                                "mixes the batch",
-		"input x 3,3; y Gemm x 3x1:1,2,3 transA=1":                                            "across the batch",
-		"input x 2,3; y Add x 2x1:1,2":                                                        "varies along the batch",
-		"input x N,2,3; y Softmax x":                                                          "parts of a row",
-		"input x N,2,3; y MatMul x " + weights:                                                "parts of a row",
-		"input x 1,1,3; y Conv x 1x1x2:1,2":                                                   "convolution",
-		"input x 1,1,2; y Conv x 1x1x2:1,2 pads=0,1":                                          "convolution",
-		"input a N,1; input b N,1; y Concat a b axis=1":                                       `both input "a" and input "b"`,
-		"y ArgMax x axis=1 select_last_index=1":                                               "first of the largest",
-		"y BatchNormalization x 1 1 1 1 training_mode=1":                                      "training mode",
-		"s Shape x end=1; f Cast s to=1; y Div x f":                                           "NaN",
-		"s Shape x end=1; d Mul s i:2; y Reshape x d":                                         "batch size",
-		"r Relu x; s Sigmoid r; y Mul x s":                                                    "two branches",
-		"u Div x 1.5; e Erf u; p Add e 1; y Mul x p":                                          "Erf",
-		"u Div x 1.4142135; e Erf u; p Add e 2; y Mul x p":                                    "Erf",
-		"g Greater x 2; s Softplus x; y Where g x s":                                          "Where",
-		"m ReduceMean x i1:1; c Sub x m; q Mul x x; v ReduceMean q i1:1; s Sqrt v; y Div c s": "ReduceMean",
+		"f Flatten x axis=0; y Softmax f":                                "across the batch",
+		"r Reshape x i2:-1,1; y Add r 3x1:1,2,3":                         "varies along the batch",
+		"t Transpose x; y MatMul x t":                                    "varies along the batch",
+		"input x dN,3; y Mul x d:1e-50":                                  "float32 cannot",
+		"input x 1,1,3; y Conv x 1x1x2:1,2":                              "convolution",
+		"input x 1,1,2; y Conv x 1x1x2:1,2 pads=0,1":                     "convolution",
+		"input x 2,1,1; y RNN x 1x1x1:1 1x1x1:1 direction=bidirectional": "both ways",
+		"input x 2,N,1; y RNN x 1x1x1:1 1x1x1:1":                         "export one time step",
+		"y ArgMax x axis=1 select_last_index=1":                          "first of the largest",
+		"y ml/OneHotEncoder x cats_int64s=1,16777217":                    "cannot hold exactly",
+		"y BatchNormalization x 1 1 1 1 training_mode=1":                 "training mode",
+		"s Shape x end=1; f Cast s to=1; y Div x f":                      "batch size",
+		"s Shape x end=1; d Add s i:2; y Reshape x d":                    "batch size",
+		"u Div x 1.5; e Erf u; p Add e 1; y Mul x p":                     "Erf",
+		"u Div x 1.4142135; e Erf u; p Add e 2; y Mul x p":               "Erf",
 	} {
 		t.Run(graph, func(t *testing.T) {
-			_, err := loadBytes(assemble(graph))
+			_, err := LoadBytes(assemble(graph))
 			wantError(t, err, want)
 		})
 	}
@@ -160,11 +158,11 @@ func TestRefusals(t *testing.T) {
 func TestChoiceOfOutput(t *testing.T) {
 	const graph = "input x N,3; input mask N,3; version Identity 3; noise RandomNormalLike x; sample Add x noise; mean Tanh x; masked Mul x mask;"
 	file := assemble(graph + "output version sample masked mean")
-	_, err := loadBytes(file)
-	wantError(t, err, `output "sample"`, "RandomNormalLike", `would load if named: ["mean"]`)
-	_, err = loadBytes(file, Output("typo"))
+	_, err := LoadBytes(file)
+	wantError(t, err, `output "sample"`, "RandomNormalLike", `would load: ["masked" "mean"]`)
+	_, err = LoadBytes(file, Output("typo"))
 	wantError(t, err, `no output "typo"`, `"mean"`)
-	named, first := must(loadBytes(file, Output("mean"))), must(loadBytes(assemble(graph+"output version mean sample")))
+	named, first := must(LoadBytes(file, Output("mean"))), must(LoadBytes(assemble(graph+"output version mean sample")))
 	if outline(named) != "tanh" || outline(first) != "tanh" {
 		t.Errorf("steps %q and %q", outline(named), outline(first))
 	}
@@ -182,10 +180,10 @@ func TestIfOnAShape(t *testing.T) {
 		return message{}.withInteger(modelIRVersion, 8).with(modelOpset, m.child(modelOpset)).
 			with(modelGraph, slices.Clone(m.child(modelGraph)).with(graphNode, choice))
 	}
-	checkRow(t, must(loadBytes(file("d Gather s i1:1; q Equal d i:3"))), []float32{1, -2, 3}, []float32{1, 0, 3})
-	checkRow(t, must(loadBytes(file("d Gather s i1:1; q Equal d i:1"))), []float32{1, -2, 3}, []float32{-1, 2, -3})
-	for condition, want := range map[string]string{"q Greater x 0": "depends on the input", "q Gather s i1:0": "known number"} {
-		_, err := loadBytes(file(condition))
+	checkRow(t, must(LoadBytes(file("d Gather s i1:1; q Equal d i:3"))), []float32{1, -2, 3}, []float32{1, 0, 3})
+	checkRow(t, must(LoadBytes(file("d Gather s i1:1; q Equal d i:1"))), []float32{1, -2, 3}, []float32{-1, 2, -3})
+	for condition, want := range map[string]string{"q Greater x 0": "different path", "q Gather s i1:0": "known number"} {
+		_, err := LoadBytes(file(condition))
 		wantError(t, err, `"If"`, want)
 	}
 }
@@ -200,7 +198,7 @@ func TestClassNames(t *testing.T) {
 		"y Relu x; a ArgMax y axis=1; label Gather s3:a,b,c a; output y label": "a b c",
 		"y Relu x; a ArgMax x axis=1; label Gather s3:a,b,c a; output y label": "",
 	} {
-		if got := strings.Join(must(loadBytes(assemble(graph))).Classes(), " "); got != want {
+		if got := strings.Join(must(LoadBytes(assemble(graph))).Classes(), " "); got != want {
 			t.Errorf("%s: classes %q, want %q", graph, got, want)
 		}
 	}
@@ -218,7 +216,7 @@ func TestEncodingsOfWeights(t *testing.T) {
 		{head(typeInt8).withText(tensorRaw, "\x01\xff\x80"), []float32{1, -1, -128}},
 		{parseTensor("w", "d3", "0.1,-2,1e30"), []float32{0.1, -2, 1e30}},
 	} {
-		model := must(loadBytes(assemble("f Cast w to=1; y Mul x f", c.tensor)))
+		model := must(LoadBytes(assemble("f Cast w to=1; y Mul x f", c.tensor)))
 		if got := predict(model, []float32{1, 1, 1}); !slices.Equal(got, c.want) {
 			t.Errorf("got %v, want %v", got, c.want)
 		}
@@ -265,13 +263,13 @@ func TestOtherFiles(t *testing.T) {
 		"export the model": []byte("PK\x03\x04\x00\x00\x08\x08\x00"),
 		"net.Load":         must(os.ReadFile("../net/testdata/version1.safetensors")),
 	} {
-		_, err := loadBytes(file)
+		_, err := LoadBytes(file)
 		wantError(t, err, want)
 	}
 	files := fstest.MapFS{"m.onnx": {Data: assemble("y Relu x")}}
 	must(Load(files, "./m.onnx"))
 	_, err := Load(files, "/m.onnx")
-	wantError(t, err, "os.DirFS")
+	wantError(t, err, "LoadFile")
 	if _, err := Load(fstest.MapFS{}, "lost.onnx"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
@@ -295,7 +293,7 @@ func TestSmallFilesCannotAskForMuchMemory(t *testing.T) {
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := loadBytes(assemble(graph))
+		_, err := LoadBytes(assemble(graph))
 		runtime.ReadMemStats(&after)
 		if allocated := after.TotalAlloc - before.TotalAlloc; err == nil || allocated > 32<<20 {
 			t.Errorf("%.50s: %v after %d bytes", graph, err, allocated)
@@ -312,7 +310,7 @@ func TestLongestChain(t *testing.T) {
 		fmt.Fprintf(&graph, "c%d Identity c%d;", i+1, i)
 	}
 	fmt.Fprintf(&graph, "c0 Identity x; y Relu c%d", maxList-2)
-	checkRow(t, must(loadBytes(assemble(graph.String()))), []float32{1, -2, 3}, []float32{1, 0, 3})
-	_, err := loadBytes(assemble(graph.String() + "; z Relu y"))
+	checkRow(t, must(LoadBytes(assemble(graph.String()))), []float32{1, -2, 3}, []float32{1, 0, 3})
+	_, err := LoadBytes(assemble(graph.String() + "; z Relu y"))
 	wantError(t, err, "more than 100000")
 }

@@ -5,34 +5,59 @@ import (
 	"math"
 	"slices"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/graph"
 )
 
 // This file holds the operators that copy, drop or reorder elements. Each
 // lists where its elements come from, which serves constants and rows alike.
 
-// picked returns the elements of v at the indices, in a new shape.
-func (v *value) picked(indices, shape []int, b batch) *value {
-	out := v.reshaped(shape, b)
+// picked returns the elements of v at the indices, as a vector.
+func (m *importer) picked(v *value, indices []int) *value {
+	out := &value{dataType: v.dataType, shape: []int{len(indices)}, whole: v.whole, gridSteps: v.gridSteps}
 	switch {
-	case v.classes != nil:
-		refuse("computing with a predicted class is %w", errUnsupported)
 	case isSequence(indices, v.size()):
-	case v.link != nil && len(indices) == 0:
-		return &value{dataType: v.dataType, shape: shape, batch: b}
-	case v.link != nil:
-		out.link = v.link.then(step.Step{Kind: step.Pick, Columns: indices})
+		return v.flat()
+	case len(indices) == 0:
+	case v.computed:
+		out.computed, out.step = true, m.emit(graph.Node{Op: graph.Pick, Columns: indices}, v)
 	case v.dataType == typeString:
 		out.strings = take(v.strings, indices)
 	default:
-		out.numbers, out.rawFloats = generate(len(indices), func(i int) float64 { return v.at(indices[i]) }), nil
+		out.numbers = mapped(indices, v.at)
 	}
 	return out
 }
 
+// section returns some neighbouring elements of v, as a vector.
+func (m *importer) section(v *value, start, length int) *value {
+	if length == v.size() {
+		return v.flat()
+	}
+	return m.picked(v, generate(m.spend(length), func(i int) int { return start + i }))
+}
+
+// join lays the elements of the parts end to end, as a vector.
+func (m *importer) join(parts []*value) *value {
+	joined := &value{shape: []int{0}}
+	for _, part := range parts {
+		joined.dataType, joined.computed = cmp.Or(joined.dataType, part.dataType), joined.computed || part.computed
+		joined.shape[0] = saturate(float64(joined.shape[0] + part.size()))
+	}
+	switch parts = slices.DeleteFunc(slices.Clone(parts), func(part *value) bool { return part.size() == 0 }); {
+	case len(parts) == 1:
+		return parts[0].flat()
+	case joined.computed:
+		joined.step = m.emit(graph.Node{Op: graph.Concat}, parts...)
+	default:
+		m.spend(joined.size())
+		joined.numbers = slices.Concat(mapped(parts, (*value).floats)...)
+	}
+	return joined
+}
+
 // strided lists, in row-major order, the index of each element of a view.
-func (g *graph) strided(shape, strides []int) []int {
-	indices := make([]int, g.spend(product(shape)))
+func (m *importer) strided(shape, strides []int) []int {
+	indices := make([]int, m.spend(product(shape)))
 	if len(indices) == 0 {
 		return nil
 	}
@@ -57,7 +82,7 @@ func (n *node) transpose() *value {
 	return n.permute(n.in(0), intsOr(n.setting("perm"), reversed))
 }
 
-func (g *graph) permute(x *value, order []int) *value {
+func (m *importer) permute(x *value, order []int) *value {
 	if !isSequence(slices.Sorted(slices.Values(order)), x.rank()) {
 		refuse("%v is not an order of %d axes", order, x.rank())
 	}
@@ -65,15 +90,18 @@ func (g *graph) permute(x *value, order []int) *value {
 	if b.size != 0 {
 		b.axis = slices.Index(order, b.axis)
 	}
-	return x.picked(g.strided(shape, take(x.strides(), order)), shape, b)
+	if slices.IsSorted(slices.DeleteFunc(slices.Clone(order), func(axis int) bool { return x.shape[axis] == 1 })) {
+		return x.reshaped(shape, b) // no element moves
+	}
+	return m.picked(x, m.strided(shape, take(x.strides(), order))).reshaped(shape, b)
 }
 
 // commonShape returns an empty value of the shape to which all of values broadcast.
 func commonShape(values ...*value) *value {
 	rank := slices.MaxFunc(values, func(a, b *value) int { return a.rank() - b.rank() }).rank()
+	values = mapped(values, func(v *value) *value { return v.padded(rank) })
 	out := &value{shape: ones(rank)}
 	for _, v := range values {
-		v = v.padded(rank)
 		out.batch = cmp.Or(out.batch, v.batch)
 		for axis, size := range v.shape {
 			if out.shape[axis] == 1 {
@@ -82,37 +110,34 @@ func commonShape(values ...*value) *value {
 				refuse("shapes %v and %v do not fit", out.shape, v.shape)
 			}
 		}
-		if out.batch.size != 0 && (out.shape[out.batch.axis] != 1 || v.batch.size != 0 && v.batch.axis != out.batch.axis) {
-			refuse("an operand varies along the batch, so a row's result would depend on its position")
+	}
+	for _, v := range values {
+		axis := out.batch.axis
+		if v.batch.size != 0 && (v.batch.axis != axis || v.shape[axis] != out.shape[axis]) ||
+			v.batch.size == 0 && out.batch.size != 0 && v.shape[axis] != 1 {
+			refuse("an operand varies along the batch, so a row's result would depend on its position: export the model for a batch of one row")
 		}
 	}
 	return out
 }
 
-func (g *graph) stretch(v, like *value) *value {
-	v = v.padded(like.rank())
-	return v.picked(g.strided(like.shape, v.strides()), like.shape, like.batch)
-}
-
-func (g *graph) broadcast(values ...*value) []*value {
-	like := commonShape(values...)
-	return generate(len(values), func(i int) *value { return g.stretch(values[i], like) })
-}
-
-// perColumn returns what a constant holds for each column of x.
-func (g *graph) perColumn(c, x *value) []float64 {
-	if !slices.Equal(commonShape(c, x).shape, x.shape) {
-		refuse("a constant of shape %v does not fit rows of shape %v", c.shape, x.shape)
+// stretch broadcasts v to the shape of like.
+func (m *importer) stretch(v, like *value) *value {
+	if v = v.padded(like.rank()); slices.Equal(v.shape, like.shape) {
+		return v.shapedLike(like)
 	}
-	return g.stretch(c, x).floats()
+	if !slices.Equal(commonShape(v, like).shape, like.shape) {
+		refuse("shape %v does not fit %v", v.shape, like.shape)
+	}
+	return m.picked(v, m.strided(like.shape, v.strides())).shapedLike(like)
 }
 
 // shapeFrom returns an empty value of the shape that a constant lists.
 func shapeFrom(list *value) *value {
 	dims, v := list.floats(), &value{}
 	for axis, size := range dims {
-		if math.IsNaN(size) && v.batch.size == 0 {
-			v.batch, size = batch{axis, anySize}, 1
+		if batchMultiple(size) != 0 && v.batch.size == 0 {
+			v.batch, size = batch{axis, anySize}, float64(batchMultiple(size))
 		}
 		v.shape = append(v.shape, saturate(size))
 	}
@@ -121,6 +146,9 @@ func shapeFrom(list *value) *value {
 
 func (n *node) expand() *value {
 	x, like := n.in(0), shapeFrom(n.in(1))
+	if n.isOwn { // Save expands a constant that steps read, and those must run as steps to keep their bits
+		x = x.with(n.stepOf(x))
+	}
 	if axis := x.batch.axis + like.rank() - x.rank(); x.batch.size > 0 && axis >= 0 && like.shape[axis] == x.batch.size {
 		like = like.resized(axis, 1)
 	}
@@ -142,90 +170,64 @@ func (n *node) constant() (v *value) {
 	return v
 }
 
-// along keeps the given positions of one axis.
-func (g *graph) along(x *value, axis int, positions []int) *value {
-	shape, inner := x.resized(axis, len(positions)).shape, product(x.shape[axis+1:])
-	return x.picked(generate(g.spend(product(shape)), func(i int) int {
-		outer, p := i/inner/len(positions), positions[i/inner%len(positions)]
-		return (outer*x.shape[axis]+p)*inner + i%inner
-	}), shape, x.batch)
+func (n *node) concat() *value {
+	return n.concatenate(generate(max(len(n.inputs), 1), n.in), n.int("axis", 1))
 }
 
-func (n *node) gather() *value {
-	if n.in(1).classes != nil {
-		return n.lookUpClass(n.int("axis", 0))
+func (m *importer) concatenate(parts []*value, axis int) *value {
+	if len(parts) == 1 {
+		return parts[0]
 	}
-	x, indices := n.in(0), n.in(1)
-	axis := x.rowAxis(n.int("axis", 0))
-	y := n.along(x, axis, positions(indices, x.shape[axis]))
-	if y.batch.axis > axis {
-		y.batch.axis += indices.rank() - 1
-	}
-	return y.reshaped(slices.Concat(x.shape[:axis], indices.shape, x.shape[axis+1:]), y.batch)
-}
-
-func positions(indices *value, count int) []int {
-	if indices.batch.size != 0 {
-		refuse("the indices depend on the batch size")
-	}
-	list := indices.ints()
-	return generate(len(list), func(i int) int { return position(list[i], count) })
-}
-
-func (n *node) arrayFeatureExtractor() *value {
-	if n.in(1).classes != nil {
-		return n.lookUpClass(-1).regrouped([]int{1, 1}, 1)
-	}
-	x := n.in(0)
-	axis := x.rowAxis(-1)
-	return n.along(x, axis, positions(n.in(1), x.shape[axis])).padded(2)
-}
-
-func (n *node) slice() *value {
-	x := n.in(0)
-	starts, ends := required(n.operand(1, "starts")).ints(), required(n.operand(2, "ends")).floats()
-	axes, strides := intsOr(n.operand(3, "axes"), sequence(len(starts))), intsOr(n.optional(4), ones(len(starts)))
-	if len(ends) != len(starts) || len(sortedAxes(axes, x.rank())) != len(starts) || len(strides) != len(starts) || slices.Contains(strides, 0) {
-		refuse("its starts, ends, axes and steps do not fit")
-	}
-	for i, axis := range axes {
-		axis = x.axis(axis)
-		toEnd := ends[i] >= maxElements || ends[i] >= x.dims()[axis] || math.IsNaN(ends[i])
-		if x.batch.on(axis) && starts[i] == 0 && strides[i] == 1 && toEnd {
-			continue
+	first, length, rows := parts[0], 0, batch{}
+	axis = first.axis(axis)
+	for _, part := range parts {
+		rows = cmp.Or(rows, part.batch)
+		if part.rank() != first.rank() || part.batch.size != 0 && part.batch.axis != rows.axis ||
+			!slices.Equal(part.resized(part.rowAxis(axis), 1).shape, first.resized(axis, 1).shape) {
+			refuse("cannot join shapes %v and %v", first.dims(), part.dims())
 		}
-		size := n.spend(x.shape[x.rowAxis(axis)])
-		var kept []int
-		if strides[i] > 0 {
-			for p := clamp(starts[i], size, 0, size); p < clamp(saturate(ends[i]), size, 0, size); p += strides[i] {
-				kept = append(kept, p)
+		length = saturate(float64(length + part.shape[axis]))
+	}
+	// Lay the parts end to end, then interleave them.
+	shape := first.resized(axis, length).shape
+	indices := make([]int, 0, m.spend(product(shape)))
+	outer := product(shape[:axis])
+	parts = slices.DeleteFunc(slices.Clone(parts), func(part *value) bool { return part.size() == 0 })
+	for i := range min(outer, cap(indices)) {
+		offset := 0
+		for _, part := range parts {
+			run := part.size() / outer
+			for j := range run {
+				indices = append(indices, offset+i*run+j)
 			}
-		} else {
-			for p := clamp(starts[i], size, 0, size-1); p > clamp(saturate(ends[i]), size, -1, size-1); p += strides[i] {
-				kept = append(kept, p)
-			}
+			offset += part.size()
 		}
-		x = n.along(x, axis, kept)
 	}
-	return x
+	return m.picked(m.join(parts), indices).typed(first.dataType).reshaped(shape, rows)
 }
 
-func (n *node) split() []*value {
-	x, parts := n.in(0), len(n.outputs)
-	axis := x.rowAxis(n.int("axis", 0))
-	total := x.shape[axis]
-	each := (total + parts - 1) / parts
-	sizes := intsOr(n.operand(1, "split"), append(slices.Repeat([]int{each}, parts-1), total-each*(parts-1)))
-	if len(sizes) != parts || n.int("num_outputs", parts) != parts {
-		refuse("%d sizes for %d outputs", len(sizes), parts)
+func (n *node) tile() *value {
+	x, repeats := n.in(0), shapeFrom(n.in(1))
+	if repeats.rank() != x.rank() {
+		refuse("it has %d repeats for %d axes", repeats.rank(), x.rank())
 	}
-	rest := sequence(n.spend(total))
-	return generate(parts, func(i int) *value {
-		if sizes[i] < 0 || sizes[i] > len(rest) || i == parts-1 && sizes[i] != len(rest) {
-			refuse("the sizes of its parts do not add up to %d", total)
+	for axis, count := range repeats.shape {
+		if size := x.shape[axis]; count != 1 {
+			x = n.along(x, x.rowAxis(axis), generate(n.spend(product([]int{count, size})), func(i int) int { return i % size }))
 		}
-		part := n.along(x, axis, rest[:sizes[i]])
-		rest = rest[sizes[i]:]
-		return part
-	})
+	}
+	if repeats.batch.size == 0 {
+		return x
+	}
+	if repeats.shape[repeats.batch.axis] != 1 || x.batch.size != 0 {
+		refuse("it repeats rows along the batch")
+	}
+	return n.stretch(x, commonShape(x, &value{shape: ones(x.rank()), batch: repeats.batch})) // a constant, for each row
+}
+
+func (n *node) numberRange() *value {
+	requireKnown(n.in(1).floats()...)
+	start, limit, delta := n.in(0).scalar(), n.in(1).scalar(), n.in(2).scalar()
+	count := n.spend(max(saturate(math.Ceil((limit-start)/delta)), 0))
+	return counting(count).transformed(n.in(0).dataType, func(i float64) float64 { return start + float64(i*delta) })
 }

@@ -1,9 +1,6 @@
 package onnx
 
-import (
-	"errors"
-	"fmt"
-)
+import "fmt"
 
 // Limits. A graph may compute freeWork numbers while it loads, and
 // workPerByte more for each byte of its files, so that a small file cannot
@@ -16,7 +13,9 @@ const (
 	maxRank     = 8
 	maxElements = 1 << 29
 	freeWork    = 1 << 20
-	workPerByte = 8
+	workPerByte = 16
+	workPerStep = 64 // what a step of the model counts for, besides its columns
+	maxNesting  = 32 // of branches and functions
 )
 
 // refusal is the panic that unwinds a load to the nearest try, as encoding/json
@@ -48,6 +47,3 @@ func try(work func()) (err error) {
 	work()
 	return nil
 }
-
-// errUnsupported makes Load say what is supported.
-var errUnsupported = errors.New("not supported")

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -10,32 +11,22 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/simdml/simdml/internal/elementwise"
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/modelfile"
-	"github.com/simdml/simdml/internal/step"
 	"github.com/simdml/simdml/net"
 )
 
-// The metadata that Save writes and Load reads.
-const (
-	featuresKey     = "simdml.features"
-	classesKey      = "simdml.classes"
-	standardizedKey = "simdml.standardized"
-)
-
-// activationOperators holds the operator of each activation that has one.
-var activationOperators = [len(step.FuncNames)]string{
-	step.Linear: "Identity", step.Sigmoid: "Sigmoid", step.Tanh: "Tanh", step.Exp: "Exp", step.ReLU: "Relu",
-	step.LeakyReLU: "LeakyRelu", step.ELU: "Elu", step.GELU: "Gelu", step.GELUTanh: "Gelu",
-	step.Softplus: "Softplus", step.Softmax: "Softmax", step.LogSoftmax: "LogSoftmax",
-}
-
-// Save writes a model as an ONNX graph from "input" to "output", both float32
-// matrices with any number of rows. The opset is 17, or 20 if the model uses
-// GELU. Feature and class names go into the metadata, where [Load] finds them.
+// Save writes a model as an ONNX graph with an input or output for each of its ports, all float32
+// matrices with any number of rows. The opset is 17, or 20 if the model uses GELU or Mish. The names of
+// features and classes, and the model's metadata, go into the file's metadata. [Load] reads all of it
+// back, to a model that gives the same bits.
 func Save(w io.Writer, model *net.Model) error {
-	chain, err := step.Describe(model)
+	g, err := (*graph.Model)(model).Graph()
 	if err == nil {
-		err = writeChain(w, &chain)
+		err = writeGraph(w, g)
 	}
 	if err != nil {
 		return fmt.Errorf("onnx: %w", err)
@@ -48,128 +39,114 @@ func SaveFile(path string, model *net.Model) error {
 	return modelfile.Save(path, func(w io.Writer) error { return Save(w, model) })
 }
 
-func writeChain(w io.Writer, chain *step.Chain) error {
-	b := builder{last: "input", opset: 17, irVersion: 8}
-	for i := range chain.Steps {
-		b.step(&chain.Steps[i])
+func writeGraph(w io.Writer, g *graph.Graph) error {
+	e, irVersion := exporter{Graph: g, taken: map[string]bool{}, opset: 17}, 8
+	if slices.ContainsFunc(g.Nodes, func(n graph.Node) bool {
+		return n.Is(elementwise.GELU) || n.Is(elementwise.GELUTanh) || n.Is(elementwise.Mish)
+	}) {
+		e.opset, irVersion = 20, 9
 	}
-	b.graph = b.graph.
-		with(graphNode, message{}.withText(nodeInput, b.last).withText(nodeOutput, "output").withText(nodeOperator, "Identity")).
-		withText(graphName, "network").
-		with(graphInput, matrixInfo("input", chain.Inputs)).
-		with(graphOutput, matrixInfo("output", chain.Outputs()))
+	for _, port := range g.InputPorts() {
+		e.tensors = append(e.tensors, e.declare(graphInput, cmp.Or(port.Name, "input"), port.Width))
+	}
+	outputs := mapped(g.OutputPorts(), func(port graph.Port) string { return e.declare(graphOutput, cmp.Or(port.Name, "output"), port.Width) })
+	for i := len(e.tensors); i < len(g.Nodes); i++ {
+		e.tensors = append(e.tensors, e.spell(&g.Nodes[i]))
+	}
+	for i, o := range g.Outputs {
+		e.addNode("Identity", []string{e.rows(o.Node)}, outputs[i:][:1])
+	}
 
-	model := message{}.withInteger(modelIRVersion, b.irVersion).withText(modelProducer, "simdml").
-		with(modelOpset, message{}.withText(opsetDomain, "").withInteger(opsetVersion, b.opset))
-	names := modelfile.New(modelfile.ONNX)
-	names.SetNames(featuresKey, chain.Features)
-	names.SetNames(classesKey, chain.Classes)
-	names.Text[standardizedKey] = strconv.FormatBool(chain.Standardized)
-	for _, key := range slices.Sorted(maps.Keys(names.Text)) {
-		if !utf8.ValidString(names.Text[key]) {
-			return errors.New("the model's names are not valid UTF-8")
+	model := message{}.withInteger(modelIRVersion, irVersion).withText(modelProducer, producerName).
+		with(modelOpset, message{}.withText(opsetDomain, "").withInteger(opsetVersion, e.opset))
+	metadata := describe(g, e.tensors)
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		if !utf8.ValidString(key) || !utf8.ValidString(metadata[key]) {
+			return errors.New("the model's names or metadata are not valid UTF-8")
 		}
-		model = model.with(modelMetadata, message{}.withText(entryKey, key).withText(entryValue, names.Text[key]))
+		model = model.with(modelMetadata, message{}.withText(entryKey, key).withText(entryValue, metadata[key]))
 	}
-	if int64(len(model))+int64(len(b.graph)) > maxFile {
-		return errors.New("the model is larger than the 2 GiB that ONNX allows")
+	if int64(len(model))+int64(len(e.body)) > maxFile || e.nodes > maxList || e.initializers > maxList {
+		return fmt.Errorf("the model is larger than the 2 GiB that ONNX allows, or takes more than %d nodes", maxList)
 	}
-	_, err := w.Write(model.with(modelGraph, b.graph)) // last, so that no shorter file is a model
+	_, err := w.Write(model.with(modelGraph, e.body.withText(graphName, "network"))) // last, so that no shorter file is a model
 	return err
 }
 
-// restoreNames reads what writeChain put in the metadata, if it still fits the graph.
-func (g *graph) restoreNames(chain *step.Chain) {
-	names := modelfile.File{Text: g.metadata}
-	if features, _ := names.Names(featuresKey); len(features) == chain.Inputs {
-		chain.Features = features
-	}
-	if classes, _ := names.Names(classesKey); len(classes) == max(chain.Outputs(), 2) {
-		chain.Classes = classes
-	}
-	chain.Standardized = g.metadata[standardizedKey] == "true"
+// exporter builds the ONNX graph for a Graph.
+type exporter struct {
+	*graph.Graph
+	opset               int
+	body                message
+	nodes, initializers int
+	tensors             []string // the name of each node's value so far
+	taken               map[string]bool
 }
 
-func matrixInfo(name string, columns int) message {
+// newName returns stem, with a number after it if a tensor has that name already.
+func (e *exporter) newName(stem string) string {
+	name := stem
+	for i := len(e.taken); e.taken[name]; i++ {
+		name = stem + "_" + strconv.Itoa(i)
+	}
+	e.taken[name] = true
+	return name
+}
+
+// declare adds an input or output, and returns its name.
+func (e *exporter) declare(field protowire.Number, name string, columns int) string {
+	name = e.newName(name)
 	shape := message{}.with(shapeDim, message{}.withText(dimName, "batch")).with(shapeDim, message{}.withInteger(dimValue, columns))
 	tensor := message{}.withInteger(typeElement, int(typeFloat)).with(typeShape, shape)
-	return message{}.withText(infoName, name).with(infoType, message{}.with(typeTensor, tensor))
+	e.body = e.body.with(field, message{}.withText(infoName, name).with(infoType, message{}.with(typeTensor, tensor)))
+	return name
 }
 
-// builder appends nodes to a graph, each reading the one before.
-type builder struct {
-	graph            message
-	last             string
-	names            int
-	opset, irVersion int
-}
-
-func (b *builder) step(s *step.Step) {
-	vector := func(values []float32) string { return initializer(b, typeFloat, values, len(values)) }
-	switch s.Kind {
-	case step.Dense:
-		b.node("Gemm", nil, initializer(b, typeFloat, s.Weights, len(s.Weights)/len(s.Bias), len(s.Bias)), vector(s.Bias))
-	case step.Activate:
-		b.activation(s.Activation)
-	case step.Affine:
-		b.node("Add", nil, vector(s.Shift))
-		b.node("Mul", nil, vector(s.Scale))
-	case step.Clip:
-		b.node("Clip", nil, initializer(b, typeFloat, []float32{s.Min}), initializer(b, typeFloat, []float32{s.Max}))
-	case step.LayerNorm:
-		b.node("LayerNormalization", floatAttribute("epsilon", s.Epsilon), vector(s.Scale), vector(s.Bias))
-	case step.Pick:
-		columns := generate(len(s.Columns), func(j int) int64 { return int64(s.Columns[j]) })
-		b.node("Gather", newAttribute("axis", attributeInt).withInteger(attributeInt, 1), initializer(b, typeInt64, columns, len(columns)))
-	}
-}
-
-func (b *builder) activation(a step.Activation) {
-	var attribute message
-	switch a.Func {
-	case step.SiLU:
-		x := b.last
-		b.node("Sigmoid", nil)
-		b.node("Mul", nil, x)
-		return
-	case step.LeakyReLU, step.ELU:
-		attribute = floatAttribute("alpha", a.Alpha)
-	case step.GELUTanh:
-		attribute = newAttribute("approximate", attributeString).withText(attributeString, "tanh")
-		fallthrough
-	case step.GELU:
-		b.opset, b.irVersion = 20, 9
-	}
-	b.node(activationOperators[a.Func], attribute)
-}
-
-func (b *builder) newName(stem string) string {
-	b.names++
-	return stem + "_" + strconv.Itoa(b.names)
-}
-
-func (b *builder) node(operator string, attribute message, moreInputs ...string) {
-	m := message{}.withText(nodeInput, b.last)
-	for _, name := range moreInputs {
+func (e *exporter) addNode(operator string, inputs, outputs []string, attributes ...message) {
+	m := message{}.withText(nodeName, outputs[0]).withText(nodeOperator, operator)
+	for _, name := range inputs {
 		m = m.withText(nodeInput, name)
 	}
-	b.last = b.newName(operator)
-	m = m.withText(nodeOutput, b.last).withText(nodeName, b.last).withText(nodeOperator, operator)
-	if attribute != nil {
-		m = m.with(nodeAttribute, attribute)
+	for _, name := range outputs {
+		m = m.withText(nodeOutput, name)
 	}
-	b.graph = b.graph.with(graphNode, m)
+	for _, a := range attributes {
+		m = m.with(nodeAttribute, a)
+	}
+	e.body, e.nodes = e.body.with(graphNode, m), e.nodes+1
 }
 
-func initializer[T float32 | int64](b *builder, t dataType, values []T, shape ...int) string {
+// op adds a node with one output, and returns the name of that.
+func (e *exporter) op(operator string, inputs ...string) string {
+	return e.opWith(operator, nil, inputs...)
+}
+
+// opWith is op with an attribute, which may be nil.
+func (e *exporter) opWith(operator string, attribute message, inputs ...string) string {
+	name := e.newName(operator)
+	e.addNode(operator, inputs, []string{name}, slices.DeleteFunc([]message{attribute}, func(a message) bool { return a == nil })...)
+	return name
+}
+
+func initializer[T float32 | int64 | int8 | uint8](e *exporter, t dataType, values []T, shape ...int) string {
 	var m message
 	for _, size := range shape {
 		m = m.withInteger(tensorDims, size)
 	}
-	name := b.newName("constant")
+	name := e.newName("constant")
 	raw, _ := binary.Append(nil, binary.LittleEndian, values) // fails only for types of no fixed size
-	b.graph = b.graph.with(graphInitializer, m.withInteger(tensorType, int(t)).withText(tensorName, name).with(tensorRaw, raw))
+	e.body = e.body.with(graphInitializer, m.withInteger(tensorType, int(t)).withText(tensorName, name).with(tensorRaw, raw))
+	e.initializers++
 	return name
+}
+
+func (e *exporter) scalar(x float32) string { return initializer(e, typeFloat, []float32{x}) }
+func (e *exporter) vector(values []float32) string {
+	return initializer(e, typeFloat, values, len(values))
+}
+
+func (e *exporter) integers(values ...int) string {
+	return initializer(e, typeInt64, mapped(values, func(i int) int64 { return int64(i) }), len(values))
 }
 
 func newAttribute(name string, field int) message {
@@ -178,4 +155,8 @@ func newAttribute(name string, field int) message {
 
 func floatAttribute(name string, f float32) message {
 	return newAttribute(name, attributeFloat).withFloat(attributeFloat, f)
+}
+
+func intAttribute(name string, i int) message {
+	return newAttribute(name, attributeInt).withInteger(attributeInt, i)
 }

@@ -1,65 +1,23 @@
 package onnx
 
 import (
-	"cmp"
 	"math"
 	"slices"
+
+	"github.com/simdml/simdml/internal/graph"
 )
 
 // This file holds the operators that leave the elements in their order.
 
-func (n *node) identity() *value { return n.in(0) }
-
-func (n *node) dropout() *value {
-	n.requireInference(cmp.Or(n.optional(2), number(0)).scalar() != 0)
-	return n.in(0)
-}
-
-func (n *node) cast() *value {
-	if n.operator == "CastLike" {
-		return convert(n.in(0), n.in(1).dataType)
-	}
-	return convert(n.in(0), dataType(n.int("to", 0)))
-}
-
-// convert casts a value. Rows stay float32 whatever floating-point type they are given.
-func convert(v *value, to dataType) *value {
-	_, numeric := encodings[to]
-	out := *v
-	out.dataType = to
-	switch {
-	case to == v.dataType:
-	case v.classes != nil && to == typeString:
-	case v.classes != nil:
-		out.classes = convert(v.classes, to)
-	case !numeric || v.link != nil && !to.isFloat():
-		refuse("a cast to data type %d, which is not floating-point, is %w", to, errUnsupported)
-	case v.link == nil:
-		return v.mapped(to, func(x float64) float64 { return x })
-	}
-	return &out
-}
-
-// dims returns the shape as the graph sees it, with the batch size in it.
-func (v *value) dims() []float64 {
-	dims := generate(v.rank(), func(axis int) float64 { return float64(v.shape[axis]) })
-	if v.batch.size == anySize {
-		dims[v.batch.axis] = math.NaN()
-	} else if v.batch.size != 0 {
-		dims[v.batch.axis] = float64(v.batch.size)
-	}
-	return dims
-}
-
 func (n *node) shape() *value {
 	x := n.in(0)
-	start, end := clamp(n.int("start", 0), x.rank(), 0, x.rank()), clamp(n.int("end", x.rank()), x.rank(), 0, x.rank())
+	start, end := clampIndex(n.int("start", 0), x.rank(), 0, x.rank()), clampIndex(n.int("end", x.rank()), x.rank(), 0, x.rank())
 	dims := x.dims()[start:max(start, end)]
 	return constant(typeInt64, dims, len(dims))
 }
 
-// clamp resolves an index that may count from the end, and keeps it from low to high.
-func clamp(index, count, low, high int) int {
+// clampIndex resolves an index that may count from the end, and keeps it from low to high.
+func clampIndex(index, count, low, high int) int {
 	if index < 0 {
 		index += count
 	}
@@ -67,7 +25,8 @@ func clamp(index, count, low, high int) int {
 }
 
 func (n *node) size() *value {
-	return constant(typeInt64, []float64{reduction("ReduceProd", n.in(0).dims())})
+	dims := append(n.in(0).dims(), 1)
+	return n.reduce(graph.Mul, constant(typeInt64, dims, len(dims)), []int{0}).withoutAxes([]int{0})
 }
 
 func (n *node) flatten() *value { return flattened(n.in(0), n.int("axis", 1)) }
@@ -88,13 +47,8 @@ func (v *value) regrouped(shape []int, batchAxis int) *value {
 	if v.batch.size == 0 {
 		return v.reshaped(shape, batch{})
 	}
-	if batchAxis >= 0 && shape[batchAxis] > 1 && product(shape[:batchAxis]) == 1 && v.batchFirst() && v.link != nil {
-		out := *v
-		out.runTogether = true
-		return &out
-	}
-	if batchAxis < 0 || shape[batchAxis] != 1 || product(shape[:batchAxis]) != product(v.shape[:v.batch.axis]) {
-		refuse("it mixes the batch axis with another, so rows would not stay apart")
+	if batchAxis < 0 || product(shape[:batchAxis]) != product(v.shape[:v.batch.axis]) {
+		refuse("it mixes the batch axis with another, so rows would not stay apart: export the model for a batch of one row")
 	}
 	return v.reshaped(shape, batch{batchAxis, v.batch.size})
 }
@@ -102,36 +56,38 @@ func (v *value) regrouped(shape []int, batchAxis int) *value {
 func (n *node) reshape() *value {
 	x, dims := n.in(0), slices.Clone(n.in(1).floats())
 	for axis, size := range dims {
-		if size == 0 && n.int("allowzero", 0) == 0 {
+		if size == 0 && !n.flag("allowzero") {
 			dims[axis] = x.dims()[x.axis(axis)]
 		}
 	}
-	// Find the batch axis: the one that names its size, else the one left to be inferred.
-	batchAxis, inferred := -1, slices.Index(dims, -1)
-	switch {
-	case x.batch.size == anySize:
-		if batchAxis = slices.IndexFunc(dims, math.IsNaN); batchAxis < 0 {
-			batchAxis = inferred
-		}
-		if batchAxis < 0 { // the sizes are all given, so the graph runs on one row only
-			batchAxis = slices.Index(dims, 1)
-		}
-	case x.batch.size != 0:
-		if batchAxis = slices.Index(dims, float64(x.batch.size)); batchAxis < 0 || inferred == 0 && x.batchFirst() {
-			batchAxis = inferred
-		}
-	}
+	// Find the batch axis: the one that names its size, or else the one left to be inferred.
+	batchAxis, inferred := slices.IndexFunc(dims, math.IsNaN), slices.Index(dims, -1)
 	shape := generate(len(dims), func(axis int) int {
 		if axis == batchAxis || axis == inferred {
-			return 1
+			return max(batchMultiple(dims[axis]), 1)
 		}
 		return saturate(dims[axis])
 	})
+	if rows := x.batch.size; rows > 0 {
+		batchAxis = -1
+		for axis, size := range shape {
+			if size%rows == 0 && (inferred < 0 || axis < inferred) && product(shape[:axis]) == product(x.shape[:x.batch.axis]) {
+				batchAxis, shape[axis] = axis, size/rows
+				break
+			}
+		}
+	}
+	if batchAxis < 0 {
+		batchAxis = inferred
+	}
 	if known := product(shape); inferred >= 0 && known > 0 {
 		shape[inferred] = x.size() / known
 	}
 	if product(shape) != x.size() {
 		refuse("cannot reshape %v to %v and keep the rows of a batch apart", x.dims(), dims)
+	}
+	if batchAxis < 0 && x.batch.size == anySize { // the sizes are all given, so the graph runs on one row only
+		return x.reshaped(shape, batch{})
 	}
 	return x.regrouped(shape, batchAxis)
 }
@@ -140,7 +96,10 @@ func (n *node) squeeze() *value {
 	x := n.in(0)
 	axes := intsOr(n.operand(1, "axes"), nil)
 	if len(axes) == 0 {
-		axes = slices.DeleteFunc(sequence(x.rank()), func(axis int) bool { return x.shape[axis] != 1 || x.batch.on(axis) })
+		// Whether this drops an open batch axis depends on the number of rows.
+		n.couldDiffer.squeezeKeepsBatch = true
+		keepsBatch := x.batch.size != anySize || n.squeezeKeepsBatch
+		axes = slices.DeleteFunc(sequence(x.rank()), func(axis int) bool { return x.shape[axis] != 1 || x.batch.on(axis) && keepsBatch })
 	}
 	return x.withoutAxes(axes)
 }

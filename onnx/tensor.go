@@ -1,12 +1,7 @@
 package onnx
 
 import (
-	"cmp"
-	"io"
-	"io/fs"
 	"math"
-	"path"
-	"strconv"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -17,7 +12,8 @@ import (
 type dataType int
 
 const (
-	typeFloat dataType = iota + 1
+	untyped dataType = iota // of a number in one of this package's own formulas
+	typeFloat
 	typeUint8
 	typeInt8
 	typeUint16
@@ -31,6 +27,8 @@ const (
 	typeUint32
 	typeUint64
 	typeBfloat16 dataType = 16
+	typeUint4    dataType = 21
+	typeInt4     dataType = 22
 )
 
 // encoding says how a tensor stores numbers: as raw data of size bytes each, or in a field.
@@ -75,7 +73,7 @@ func (t dataType) round(x float64) float64 {
 		return math.RoundToEven(x/unit) * unit
 	}
 	switch {
-	case math.IsNaN(x) || t == typeDouble:
+	case math.IsNaN(x) || t == typeDouble || t == untyped:
 		return x
 	case t == typeFloat:
 		return float64(float32(x))
@@ -87,31 +85,35 @@ func (t dataType) round(x float64) float64 {
 		return toBits(8, -125)
 	case t == typeBool:
 		return truth(x != 0)
-	case t == typeInt64:
+	case t == typeInt64 || t == typeInt4 || t == typeUint4:
 		return math.Trunc(x)
 	}
 	return encodings[t].decode(uint64(int64(x)))
 }
 
 // tensor decodes a TensorProto.
-func (g *graph) tensor(m message) *value {
-	v := &value{dataType: dataType(m.integer(tensorType))}
-	for bits := range m.scalars(tensorDims, protowire.VarintType) {
+func (m *importer) tensor(proto message) *value {
+	v := &value{dataType: dataType(proto.integer(tensorType))}
+	for bits := range proto.scalars(tensorDims, protowire.VarintType) {
 		v.shape = append(v.shape, saturate(float64(int64(bits))))
 		v.size() // stops at too many axes
 	}
 	count := v.size()
 	e, numeric := encodings[v.dataType]
-	raw := m.child(tensorRaw)
+	isPacked := v.dataType == typeUint4 || v.dataType == typeInt4 // two to a byte
+	if isPacked {
+		e, numeric, count = encodings[typeUint8], true, (count+1)/2
+	}
+	raw := proto.child(tensorRaw)
 	switch {
 	case v.dataType == typeString:
-		v.strings = m.texts(tensorStrings)
+		v.strings = proto.texts(tensorStrings)
 	case !numeric:
-		refuse("data type %d is not supported: export without quantising", v.dataType)
-	case m.integer(tensorLocation) != 0:
-		raw = g.readExternal(m.entries(tensorExternal), count, e.size)
+		refuse("data type %d is not supported: export in float32, or quantise to 8-bit integers", v.dataType)
+	case proto.integer(tensorLocation) != 0:
+		raw = m.readExternal(proto.entries(tensorExternal), count, e.size)
 	case len(raw) == 0:
-		v.numbers = e.decodeField(m, e.field, count)
+		v.numbers = e.decodeField(proto, e.field, count)
 	}
 	if numeric && len(raw) > 0 {
 		if int64(len(raw)) != int64(count)*int64(e.size) {
@@ -125,6 +127,15 @@ func (g *graph) tensor(m message) *value {
 	}
 	if have := len(v.numbers) + len(v.strings); have != count {
 		refuse("%d values do not fit shape %v", have, v.shape)
+	}
+	if bytes := v.numbers; isPacked {
+		v.numbers = generate(v.size(), func(i int) float64 {
+			nibble := uint8(bytes[i/2]) >> (i % 2 * 4) << 4 // at the top, so that shifting down extends the sign
+			if v.dataType == typeInt4 {
+				return float64(int8(nibble) >> 4)
+			}
+			return float64(nibble >> 4)
+		})
 	}
 	return v
 }
@@ -150,65 +161,26 @@ func (e encoding) decodeRaw(raw []byte) []float64 {
 	return numbers
 }
 
-// readExternal reads count numbers from a file in or below the model's folder.
-func (g *graph) readExternal(where map[string]string, count, size int) []byte {
-	location := path.Clean(where["location"])
-	if !fs.ValidPath(location) {
-		refuse("the weights file %q is outside the model's folder", where["location"])
-	}
-	name := path.Join(g.folder, location)
-	info, err := fs.Stat(g.files, name)
-	if err != nil {
-		refuse("the weights are in a file of their own, which must come with the model: %w", err)
-	}
-	length := int64(count) * int64(size)
-	offset, err := strconv.ParseInt(cmp.Or(where["offset"], "0"), 10, 64)
-	if stated := where["length"]; stated != "" && stated != strconv.FormatInt(length, 10) || length > maxFile {
-		refuse("%s bytes of %q do not fit %d values", stated, name, count)
-	}
-	if err != nil || !info.Mode().IsRegular() || offset < 0 || offset > info.Size()-length {
-		refuse("the weights file %q is cut short: it has no %d bytes at offset %q", name, length, where["offset"])
-	}
-	if !g.credited[name] {
-		g.credited[name] = true
-		g.budget += workPerByte * min(info.Size(), maxFile)
-	}
-	g.spend(count)
-	f, err := g.files.Open(name)
-	check(err)
-	defer f.Close()
-	if seeker, ok := f.(io.Seeker); ok {
-		_, err = seeker.Seek(offset, io.SeekStart)
-	} else {
-		_, err = io.CopyN(io.Discard, f, offset)
-	}
-	check(err)
-	raw := make([]byte, length)
-	_, err = io.ReadFull(f, raw)
-	check(err)
-	return raw
-}
-
 // attribute decodes an AttributeProto as a constant.
-func (g *graph) attribute(m message) *value {
-	field := protowire.Number(m.integer(attributeType) + 1)
+func (m *importer) attribute(proto message) *value {
+	field := protowire.Number(proto.integer(attributeType) + 1)
 	for f := protowire.Number(attributeFloat); field == 1 && f <= attributeStrings; f++ {
-		for range m.fields(f) { // the oldest files leave the type out
+		for range proto.fields(f) { // the oldest files leave the type out
 			field = f
 		}
 	}
 	v := &value{}
 	switch field {
 	case attributeTensor:
-		return g.tensor(m.child(field))
+		return m.tensor(proto.child(field))
 	case attributeFloat, attributeFloats:
-		v.dataType, v.numbers = typeFloat, encodings[typeFloat].decodeField(m, field, 1)
+		v.dataType, v.numbers = typeFloat, encodings[typeFloat].decodeField(proto, field, 1)
 	case attributeInt, attributeInts:
-		v.dataType, v.numbers = typeInt64, encodings[typeInt64].decodeField(m, field, 1)
+		v.dataType, v.numbers = typeInt64, encodings[typeInt64].decodeField(proto, field, 1)
 	case attributeString, attributeStrings:
-		v.dataType, v.strings = typeString, m.texts(field)
+		v.dataType, v.strings = typeString, proto.texts(field)
 	default:
-		refuse("attribute %q is of a type that is not supported", m.text(attributeName))
+		refuse("attribute %q is of a type that is not supported", proto.text(attributeName))
 	}
 	switch count := len(v.numbers) + len(v.strings); {
 	case field >= attributeFloats:

@@ -1,28 +1,26 @@
 package onnx
 
 import (
-	"cmp"
 	"math"
 	"strconv"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/simdml/simdml/internal/step"
+	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/net"
 )
 
 // assemble encodes a model from statements that semicolons separate:
 //
 //	opset 13         the default is 20
-//	input x N,3      the default, with a batch of any size
+//	input x N,3      the default, with a batch of any size; d, i or b in front gives a type
 //	output y z       the default is y
 //	y Op x 2x1:1,2 axis=1
 //
 // An operand is a name, a number, _ for none, or shape:values with a type in
-// front (i, d or s) unless it is float32. A comma makes an attribute a list.
+// front (i, d, s, or q and u for int8 and uint8) unless it is float32. A comma makes an attribute a list.
 // Any extra messages are initializers.
 func assemble(text string, extra ...message) message {
 	var body message
@@ -54,8 +52,8 @@ func assemble(text string, extra ...message) message {
 func inputInfo(name, dims string) message {
 	var shape message
 	t := typeFloat
-	if rest, ok := strings.CutPrefix(dims, "d"); ok {
-		t, dims = typeDouble, rest
+	if prefixed, ok := map[byte]dataType{'d': typeDouble, 'i': typeInt64, 'b': typeBool}[dims[0]]; ok {
+		t, dims = prefixed, dims[1:]
 	}
 	for dim := range strings.SplitSeq(dims, ",") {
 		if size, err := strconv.Atoi(dim); err == nil {
@@ -107,8 +105,8 @@ func split(list, separator string) []string {
 }
 
 func parseTensor(name, shape, values string) message {
-	dims := strings.TrimLeft(shape, "ids")
-	t := map[string]dataType{"": typeFloat, "i": typeInt64, "d": typeDouble, "s": typeString}[strings.TrimSuffix(shape, dims)]
+	dims := strings.TrimLeft(shape, "idsqu")
+	t := map[string]dataType{"": typeFloat, "i": typeInt64, "d": typeDouble, "s": typeString, "q": typeInt8, "u": typeUint8}[strings.TrimSuffix(shape, dims)]
 	m := tensorHead(name, t)
 	for _, size := range split(dims, "x") {
 		m = m.withInteger(tensorDims, must(strconv.Atoi(size)))
@@ -117,6 +115,8 @@ func parseTensor(name, shape, values string) message {
 		switch x, _ := strconv.ParseFloat(value, 64); t {
 		case typeFloat:
 			m = m.withFloat(tensorFloats, float32(x))
+		case typeInt8, typeUint8:
+			m = m.withInteger(tensorInt32s, int(x))
 		case typeInt64:
 			m = m.withInteger(tensorInt64s, int(x))
 		case typeDouble:
@@ -146,16 +146,16 @@ func parseAttribute(name, values string) message {
 	return m.withText(attributeName, name)
 }
 
-func loadBytes(file []byte, options ...Option) (*net.Model, error) {
-	return Load(fstest.MapFS{"m.onnx": {Data: file}}, "m.onnx", options...)
-}
+func graphOf(model *net.Model) *graph.Graph { return must((*graph.Model)(model).Graph()) }
 
 // outline lists the steps of a model.
 func outline(model *net.Model) string {
-	steps := must(step.Describe(model)).Steps
-	return strings.Join(generate(len(steps), func(i int) string {
-		kinds := []string{step.Dense: "dense", step.Affine: "affine", step.Clip: "clip", step.LayerNorm: "norm", step.Pick: "pick"}
-		return cmp.Or(kinds[steps[i].Kind], step.FuncNames[steps[i].Activation.Func])
+	g := graphOf(model)
+	return strings.Join(mapped(g.Nodes[len(g.InputPorts()):], func(n graph.Node) string {
+		if n.Op == graph.Activate {
+			return n.Activation.String()
+		}
+		return n.Op.String()
 	}), " ")
 }
 

@@ -4,79 +4,88 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-
-	"github.com/simdml/simdml/internal/step"
 )
 
-// value is a tensor of the graph: a constant, or the result of a chain of
-// steps on one row. Nobody changes a value once an operator has returned it.
+// value is a tensor of the ONNX graph: a constant, or what a step of the model computes for one row.
+// Nobody changes a value once an operator has returned it.
 type value struct {
 	dataType dataType
-	shape    []int // of one row: the batch axis has size 1 here
+	shape    []int // of one row's share of the tensor
 	batch    batch
 
-	// A constant has one of these. A NaN among the numbers stands for the
-	// batch size, where the graph leaves that open.
+	// A constant has one of these.
 	numbers   []float64
 	rawFloats []byte // little-endian float32, still in the file's buffer
 	strings   []string
 
-	// Any other value has a link. With classes, the link gives their scores
-	// and the value is the best class or a map from each class to its score.
-	link    *link
-	classes *value
+	// Any other value is the columns of a node in importer.steps, in row-major order.
+	computed bool
+	step     int
 
-	// runTogether says that the graph has laid the rows of a batch end to end,
-	// as scikit-learn's regressors do last of all. The shape is that from before.
-	runTogether bool
+	// These say where a value came from, for the operators that can do better by knowing.
+	whole     bool      // it was cast from integers
+	choice    *choice   // it is the best class, or a map from each class to its score
+	nanTest   *value    // it is IsNaN of that
+	gridSteps []float64 // it is dequantised weights, with this scale for all units or for each
 }
 
-// batch says which axis runs over the rows. The zero batch says that none does.
+// batch says which axis runs over the rows, and how many rows the graph takes. That axis has the size
+// batch.size·shape[axis]: the second factor is 1 unless a Reshape has merged the batch with the axis
+// after it. The zero batch says that the whole tensor belongs to one row, or to all rows alike.
 type batch struct{ axis, size int }
 
 const anySize = -1 // of a batch
 
 func (b batch) on(axis int) bool { return b.size != 0 && b.axis == axis }
 
-// link is the last step of a chain. Chains that branch share their start.
-type link struct {
-	from  *link // nil at the input
-	input *input
-	step  step.Step
-	width int
+// Where a graph leaves the size of its batch open, constants that come from Shape cannot hold a number
+// for it. They hold a NaN instead, with openSizeTag in its upper half and a multiple in its lower half.
+const openSizeTag = 0x7ffc_ba7c
 
-	// A link with an operator is not a step. Unless a pattern takes it in, it
-	// and all that follow it are unsupported.
-	operator    string
-	other       *link // the second operand
-	unsupported error
+// openSize stands for a multiple of the batch size.
+func openSize(multiple int) float64 { return math.Float64frombits(openSizeTag<<32 | uint64(multiple)) }
+
+// batchMultiple undoes openSize. For any other number it returns 0.
+func batchMultiple(x float64) int {
+	if bits := math.Float64bits(x); bits>>32 == openSizeTag {
+		return saturate(float64(uint32(bits)))
+	}
+	return 0
 }
 
-// input is a graph input.
-type input struct {
-	name       string
-	batchFirst bool
+// dims returns the shape as the graph sees it, with the batch size in it.
+func (v *value) dims() []float64 {
+	dims := generate(v.rank(), func(axis int) float64 { return float64(v.shape[axis]) })
+	if v.batch.size == anySize {
+		dims[v.batch.axis] = openSize(v.shape[v.batch.axis])
+	} else if v.batch.size != 0 {
+		dims[v.batch.axis] *= float64(v.batch.size)
+	}
+	return dims
 }
 
-func (l *link) then(s step.Step) *link {
-	return &link{from: l, input: l.input, step: s, width: s.Outputs(l.width), unsupported: l.unsupported}
+// with returns a value of v's type and shape that a step computes.
+func (v *value) with(step int) *value {
+	return &value{dataType: v.dataType, shape: v.shape, batch: v.batch, computed: true, step: step}
 }
-
-func (l *link) is(kind step.Kind) bool {
-	return l.from != nil && l.operator == "" && l.step.Kind == kind
-}
-
-// with returns a value of v's shape that l computes.
-func (v *value) with(l *link) *value {
-	return &value{dataType: v.dataType, shape: v.shape, batch: v.batch, link: l}
-}
-
-func (v *value) then(s step.Step) *value { return v.with(v.link.then(s)) }
 
 func (v *value) reshaped(shape []int, b batch) *value {
 	out := *v
 	out.shape, out.batch = shape, b
 	out.size() // checks the shape
+	return &out
+}
+
+// flat returns one row's elements as a vector.
+func (v *value) flat() *value { return v.reshaped([]int{v.size()}, batch{}) }
+
+// shapedLike returns v's elements in the shape of another value.
+func (v *value) shapedLike(other *value) *value { return v.reshaped(other.shape, other.batch) }
+
+// typed relabels v, whose elements must already suit the type.
+func (v *value) typed(t dataType) *value {
+	out := *v
+	out.dataType = t
 	return &out
 }
 
@@ -90,21 +99,13 @@ func (v *value) axis(axis int) int { return position(axis, v.rank()) }
 // rowAxis is axis for operators that would mix rows along the batch axis.
 func (v *value) rowAxis(axis int) int {
 	if axis = v.axis(axis); v.batch.on(axis) {
-		refuse("it works across the batch, so a row's result would depend on other rows")
+		refuse("it works across the batch, so a row's result would depend on other rows: export a model that treats each row alone")
 	}
 	return axis
 }
 
-// requireWholeRow refuses unless the axes from first to last hold all of one row.
-func (v *value) requireWholeRow(first, last int) {
-	first, last = v.axis(first), v.axis(last)
-	for axis := first; axis <= last; axis++ {
-		v.rowAxis(axis)
-	}
-	if product(v.shape[first:last+1]) != v.size() {
-		refuse("it works on parts of a row of shape %v, and only whole rows are supported", v.shape)
-	}
-}
+// batchFirst reports whether the rows of v lie one after another.
+func (v *value) batchFirst() bool { return v.batch.size == 0 || product(v.shape[:v.batch.axis]) == 1 }
 
 // at returns an element of a numeric constant.
 func (v *value) at(i int) float64 {
@@ -115,8 +116,8 @@ func (v *value) at(i int) float64 {
 }
 
 func (v *value) requireNumbers() {
-	if v.link != nil || v.dataType == typeString {
-		refuse("an operand that must be constant numbers is text or depends on the input")
+	if v.computed || v.dataType == typeString {
+		refuse("it needs constant numbers, and is given text or something that depends on the input")
 	}
 }
 
@@ -128,10 +129,7 @@ func (v *value) floats() []float64 {
 	return generate(v.size(), v.at)
 }
 
-func (v *value) ints() []int {
-	numbers := v.floats()
-	return generate(len(numbers), func(i int) int { return saturate(numbers[i]) })
-}
+func (v *value) ints() []int { return mapped(v.floats(), saturate) }
 
 // scalar returns the one number that fills a constant.
 func (v *value) scalar() float64 {
@@ -142,16 +140,29 @@ func (v *value) scalar() float64 {
 	return numbers[0]
 }
 
+// isConstant reports whether v is a constant that is filled with x.
+func (v *value) isConstant(x float64) bool { return !v.computed && all(v.floats(), x) }
+
+func (v *value) isFinite() bool {
+	return !slices.ContainsFunc(v.floats(), func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat32) })
+}
+
 func constant(t dataType, numbers []float64, shape ...int) *value {
 	return &value{dataType: t, shape: shape, numbers: numbers}
 }
 
-func number(x float64) *value { return constant(typeDouble, []float64{x}) }
+// number is a scalar that takes the type of whatever it is combined with.
+func number(x float64) *value { return constant(untyped, []float64{x}) }
+
+// counting returns the vector 0 to count−1.
+func counting(count int) *value {
+	return constant(typeInt64, generate(count, func(i int) float64 { return float64(i) }), count)
+}
 
 // saturate converts to an int that is safe to add to another on any CPU.
 func saturate(x float64) int {
 	if math.IsNaN(x) {
-		refuse("an index or size depends on the batch size")
+		refuse("an index or size depends on the batch size: export the model for a batch of one row")
 	}
 	return int(min(max(x, -maxElements-1), maxElements+1))
 }

@@ -10,6 +10,9 @@ import (
 // Field numbers, from onnx.proto.
 const (
 	modelIRVersion, modelProducer, modelGraph, modelOpset, modelMetadata = 1, 2, 7, 8, 14
+	modelFunction                                                        = 25
+
+	functionName, functionInput, functionOutput, functionNode, functionDomain, functionDefault = 1, 4, 5, 7, 10, 11
 
 	opsetDomain, opsetVersion = 1, 2
 	entryKey, entryValue      = 1, 2
@@ -19,7 +22,7 @@ const (
 	nodeInput, nodeOutput, nodeName, nodeOperator, nodeAttribute, nodeDomain = 1, 2, 3, 4, 5, 7
 
 	// An attribute's type is one less than the number of the field that holds it.
-	attributeName, attributeType                                   = 1, 20
+	attributeName, attributeType, attributeReference               = 1, 20, 21
 	attributeFloat, attributeInt, attributeString, attributeTensor = 2, 3, 4, 5
 	attributeGraph                                                 = 6
 	attributeFloats, attributeInts, attributeStrings               = 7, 8, 9

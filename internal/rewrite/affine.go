@@ -1,0 +1,153 @@
+package rewrite
+
+import (
+	"math"
+	"slices"
+
+	"github.com/simdml/simdml/internal/graph"
+	"github.com/simdml/simdml/internal/stats"
+)
+
+// maxOffset bounds the constant term of a folded node. Folding rounds that term, and when it is large
+// (a mean of 1e6 over a spread of 1) the input cancels it and leaves mostly the rounding error. Such
+// nodes stay apart. So does a shift before a dense layer, since the spread of its input is unknown.
+const maxOffset = 16
+
+// isModerate reports whether a factor leaves weights far from overflow and underflow.
+func isModerate(k float64) bool { return k == 0 || 0x1p-30 < math.Abs(k) && math.Abs(k) < 0x1p30 }
+
+// suitsAffine reports whether values are finite and not denormal, which a model would flush to zero.
+func suitsAffine(values []float32) bool {
+	return !slices.ContainsFunc(values, func(v float32) bool { return !stats.Finite(v) || v != 0 && max(v, -v) < 0x1p-126 })
+}
+
+func addAffine(g *graph.Graph, x int, shift, scale []float32) int {
+	return g.Add(graph.Node{Op: graph.Affine, Shift: shift, Scale: scale}, x)
+}
+
+// mustBeExact marks the nodes whose values are compared, rounded or used as indices further on.
+// There, 5.9999995 is no substitute for 6.
+func mustBeExact(g *graph.Graph) []bool {
+	exact := make([]bool, len(g.Nodes))
+	for i := range slices.Backward(g.Nodes) {
+		n := &g.Nodes[i]
+		jumps := slices.Contains([]graph.Op{graph.Greater, graph.GreaterOrEqual, graph.Equal, graph.Round, graph.Lookup}, n.Op)
+		for k, in := range n.In {
+			exact[in] = exact[in] || jumps || n.Op == graph.Mask && k == 1 || exact[i] && n.Op != graph.Dense && n.Op != graph.Int8Dense
+		}
+	}
+	return exact
+}
+
+// invertDivisors turns a division by a constant into a multiplication.
+func invertDivisors(g *graph.Graph) *graph.Graph {
+	exact := mustBeExact(g)
+	return apply(g, func(to *graph.Graph, old, i int) int {
+		n := to.Nodes[i]
+		if n.Op != graph.Div || to.Nodes[n.In[1]].Op != graph.Constant || exact[old] {
+			return i
+		}
+		inverses := mapped(to.Nodes[n.In[1]].Values, func(v float32) float32 { return 1 / v })
+		if !suitsAffine(inverses) {
+			return i
+		}
+		return to.Add(graph.Node{Op: graph.Mul}, n.In[0], to.Add(graph.Node{Op: graph.Constant, Values: inverses}))
+	})
+}
+
+// pairAffines turns arithmetic with a constant into Affine nodes, one for a shift and the scale after it.
+// It changes no bit of a result.
+func pairAffines(g *graph.Graph) *graph.Graph {
+	return apply(g, func(to *graph.Graph, _, i int) int {
+		n := to.Nodes[i]
+		if n.Op != graph.Add && n.Op != graph.Sub && n.Op != graph.Mul {
+			return i
+		}
+		side := slices.IndexFunc(n.In, func(in int) bool { return to.Nodes[in].Op == graph.Constant })
+		if side < 0 || !suitsAffine(to.Nodes[n.In[side]].Values) {
+			return i
+		}
+		x, c := n.In[1-side], to.Nodes[n.In[side]].Values
+		switch before := &to.Nodes[x]; {
+		case n.Op == graph.Add:
+			return addAffine(to, x, c, repeat(1, n.Width))
+		case n.Op == graph.Sub:
+			sign := [...]float32{-1, 1}[side] // c − x is −(x − c)
+			return addAffine(to, x, mapped(c, func(v float32) float32 { return -v }), repeat(sign, n.Width))
+		case before.Op == graph.Affine && all(before.Scale, 1):
+			return addAffine(to, before.In[0], before.Shift, c)
+		}
+		return addAffine(to, x, repeat(0, n.Width), c)
+	})
+}
+
+// mergeAffines makes one node of two Affine nodes in a row, and drops those that do nothing.
+func mergeAffines(g *graph.Graph) *graph.Graph {
+	exact := mustBeExact(g)
+	// gain is how much the Affine nodes after a node can magnify its rounding error.
+	gain := slices.Repeat([]float64{1}, len(g.Nodes))
+	for i := range slices.Backward(g.Nodes) {
+		if n := &g.Nodes[i]; n.Op == graph.Affine {
+			gain[n.In[0]] = max(gain[n.In[0]], gain[i]*float64(max(slices.Max(n.Scale), -slices.Min(n.Scale))))
+		}
+	}
+	return apply(g, func(to *graph.Graph, old, i int) int {
+		n := to.Nodes[i]
+		if n.Op != graph.Affine {
+			return i
+		}
+		if before := &to.Nodes[n.In[0]]; before.Op == graph.Affine && !exact[old] {
+			if shift, scale := compose(before, &n, gain[old]); shift != nil {
+				n.In, n.Shift, n.Scale = before.In, shift, scale
+			}
+		}
+		if all(n.Shift, 0) && all(n.Scale, 1) {
+			return n.In[0]
+		}
+		return to.Add(n, n.In...)
+	})
+}
+
+// compose returns the shift and scale that do a and then b, or nil if they would be less accurate.
+func compose(a, b *graph.Node, gain float64) (shift, scale []float32) {
+	for j := range a.Shift {
+		s, k := float64(a.Shift[j]), float64(a.Scale[j])*float64(b.Scale[j])
+		if b.Shift[j] != 0 {
+			if s += float64(b.Shift[j]) / float64(a.Scale[j]); !(math.Abs(s*k*gain) <= maxOffset) {
+				return nil, nil
+			}
+		}
+		if !isModerate(k) || !isModerate(float64(a.Scale[j])) || !stats.Finite(float32(s)) {
+			return nil, nil
+		}
+		shift, scale = append(shift, float32(s)), append(scale, float32(k))
+	}
+	return shift, scale
+}
+
+// hoistAffines replaces the Affine nodes among the parts of a Concat by one after it, which suits
+// tables whose columns are scaled one by one. It changes no bit of a result.
+func hoistAffines(g *graph.Graph) *graph.Graph {
+	const columnsPerCall = 32 // a kernel call costs about as much as this many columns
+	uses := g.Uses()
+	return apply(g, func(to *graph.Graph, old, i int) int {
+		if to.Nodes[i].Op != graph.Concat {
+			return i
+		}
+		var shift, scale []float32
+		parts, hoisted, otherColumns := slices.Clone(to.Nodes[i].In), 0, 0
+		for k, in := range parts {
+			if n := &to.Nodes[in]; n.Op == graph.Affine && uses[g.Nodes[old].In[k]] == 1 {
+				shift, scale = append(shift, n.Shift...), append(scale, n.Scale...)
+				parts[k], hoisted = n.In[0], hoisted+1
+			} else {
+				shift, scale = append(shift, repeat(0, n.Width)...), append(scale, repeat(1, n.Width)...)
+				otherColumns += n.Width
+			}
+		}
+		if hoisted < 2 || otherColumns > (hoisted-1)*columnsPerCall {
+			return i
+		}
+		return addAffine(to, to.Add(graph.Node{Op: graph.Concat}, parts...), shift, scale)
+	})
+}

@@ -1,0 +1,103 @@
+package onnx
+
+import (
+	"math"
+	"slices"
+
+	"github.com/simdml/simdml/internal/graph"
+)
+
+// This file holds the operators on booleans, which a model computes as 1 and 0.
+
+func truth(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func swapped(op graph.Op) func(*node) *value {
+	return func(n *node) *value { return n.combine(op, n.in(1), n.in(0)) }
+}
+
+func (m *importer) not(x *value) *value { return m.sub(number(1), x) }
+
+func (m *importer) nonzero(x *value) *value {
+	return m.combine(graph.Mask, number(1), x).typed(typeBool)
+}
+
+func (n *node) equal() *value {
+	if x := n.in(0); x == n.in(1) && x.computed { // a test for NaN
+		return n.not(n.isNaN(x))
+	}
+	return n.combine(graph.Equal, n.in(0), n.second())
+}
+
+// equalsOrFalse is Equal, except that NaN gives 0 and not NaN.
+func (m *importer) equalsOrFalse(x, y *value) *value {
+	equal := m.combine(graph.Equal, x, y)
+	if !equal.computed {
+		return equal
+	}
+	return m.combine(graph.FillMissing, equal, number(0))
+}
+
+func (m *importer) isNaN(x *value) *value {
+	y := m.not(m.equalsOrFalse(x, x))
+	y.nanTest = x
+	return y
+}
+
+func (n *node) isInf() *value {
+	test := func(attribute string, sign int) *value {
+		return n.mul(n.equalsOrFalse(n.in(0), number(math.Inf(sign))), number(truth(n.int(attribute, 1) != 0)))
+	}
+	return n.add(test("detect_positive", 1), test("detect_negative", -1))
+}
+
+func (n *node) where() *value { return n.choose(n.in(0), n.in(1), n.in(2)) }
+
+// choose returns a where the condition holds, and b elsewhere.
+func (m *importer) choose(condition, a, b *value) *value {
+	like := commonShape(condition, a, b)
+	if condition.nanTest == b && b.computed && slices.Equal(condition.shape, b.shape) {
+		return m.combine(graph.FillMissing, b, a)
+	}
+	condition, a, b = m.stretch(condition, like), m.stretch(a, like), m.stretch(b, like)
+	if !condition.computed {
+		holds := condition.floats()
+		return m.picked(m.join([]*value{b, a}), generate(len(holds), func(i int) int { return i + len(holds)*int(truth(holds[i] != 0)) })).shapedLike(like)
+	}
+	switch {
+	case b.isConstant(0):
+		return m.combine(graph.Mask, a, condition)
+	case a.isConstant(0):
+		return m.combine(graph.Mask, b, m.not(condition))
+	}
+	return m.add(m.combine(graph.Mask, a, condition), m.combine(graph.Mask, b, m.not(condition)))
+}
+
+// indicators adds a last axis to x, which is 1 at the category that x holds and 0 elsewhere. If strict,
+// a value that is none of the categories makes the prediction fail.
+func (m *importer) indicators(x, categories *value, strict bool) *value {
+	y := m.combine(graph.Equal, x.withAxes([]int{-1}), categories.flat()).typed(typeFloat)
+	if strict && y.computed {
+		// Only a Lookup can fail. This one's table has a row for "no unknown value", and no other.
+		unknown := m.sub(number(float64(x.size())), m.reduce(graph.Add, y.flat(), []int{0}))
+		return m.mul(y, m.lookUp(constant(typeFloat, []float64{1}, 1), unknown))
+	}
+	return y
+}
+
+func (n *node) oneHot() *value {
+	x, offAndOn := n.convert(n.in(0), typeInt64), n.in(2)
+	depth := n.spend(max(saturate(n.in(1).scalar()), 0))
+	if offAndOn.size() != 2 {
+		refuse("it needs a value for off and one for on")
+	}
+	y := n.indicators(x, counting(depth), true)
+	if values := offAndOn.floats(); values[0] != 0 || values[1] != 1 {
+		y = n.choose(y, number(values[1]), number(values[0]))
+	}
+	return n.permute(y, slices.Insert(sequence(x.rank()), y.axis(n.int("axis", -1)), x.rank())).typed(offAndOn.dataType)
+}
