@@ -17,7 +17,7 @@ import (
 // and the others are flattened into columns.
 type array struct {
 	in        *input
-	missing   []string
+	notation  *notation
 	dims      []int64
 	kind      byte // as in NumPy: b, i, u, f, or S and U for text
 	size      int  // of a value, in bytes
@@ -36,8 +36,8 @@ type array struct {
 	headerBytes int64
 }
 
-func openArray(in *input, opts *Options, readHeader func(*array) error) (source, shape, error) {
-	a := &array{in: in, missing: opts.Missing, width: 1}
+func openArray(in *input, n *notation, readHeader func(*array) error) (source, shape, error) {
+	a := &array{in: in, notation: n, width: 1}
 	if err := readHeader(a); err != nil {
 		return nil, shape{}, err
 	}
@@ -55,7 +55,7 @@ func openArray(in *input, opts *Options, readHeader func(*array) error) (source,
 	}
 	a.dims = append(a.dims[:1], slices.DeleteFunc(a.dims[1:], func(n int64) bool { return n == 1 })...)
 	a.row = make([]byte, a.width*a.size)
-	s := shape{width: a.width, fitsFloat32: a.size <= 2 || a.kind == 'f' && a.size == 4}
+	s := shape{width: a.width, unit: "row", fitsFloat32: a.size <= 2 || a.kind == 'f' && a.size == 4}
 	if a.fortran = a.fortran && a.width > 1; a.fortran {
 		return a, s, a.openColumns()
 	}
@@ -193,12 +193,12 @@ func (a *array) fill(dst []float32, columns []int) bool {
 
 func (a *array) cell(column int) (cell, *Error) {
 	if !a.isText() {
-		if value := a.value(column); !math.IsNaN(value) {
+		if value := a.value(column); !math.IsNaN(value) && !a.notation.isSentinel(float32(value)) {
 			return cell{kind: number, value: value}, nil
 		}
 		return cell{kind: missing}, nil
 	}
-	c, mark := classify(a.text(column), a.missing)
+	c, mark := a.notation.classify(a.text(column))
 	if mark != 0 && mark != '.' {
 		c.kind = word
 	}
@@ -228,11 +228,9 @@ func (a *array) text(column int) []byte {
 	return trim(text)
 }
 
-func (a *array) locateRow(e *Error, row int) *Error { return e.at("row", row+1) }
-
 func (a *array) notes() []*Error { return nil }
 
-func (a *array) locate(e *Error) *Error { return e.at("row", int(a.rows)) }
+func (a *array) position() int { return int(a.rows) }
 
 func (a *array) doubt() error { return nil }
 

@@ -78,7 +78,7 @@ func (r *Reader) nameOf(column int) string {
 
 // forceKinds applies Options.Numeric and Options.Categorical.
 func (r *Reader) forceKinds(index nameIndex) error {
-	r.isNumeric, r.dictionaries = make([]bool, r.width), make([]*dictionary, len(r.columns))
+	r.isNumeric, r.isCategorical, r.dictionaries = map[int]bool{}, map[int]bool{}, make([]*dictionary, len(r.columns))
 	for i, name := range slices.Concat(r.opts.Numeric, r.opts.Categorical) {
 		column, err := r.find(index, name)
 		j, isFeature := slices.BinarySearch(r.columns, column)
@@ -92,7 +92,7 @@ func (r *Reader) forceKinds(index nameIndex) error {
 		case !isFeature:
 			return failf("", "%.40q is not a feature, so it cannot be categorical", name)
 		default:
-			r.dictionaries[j], r.hasDictionary = newDictionary(true), true
+			r.isCategorical[column], r.dictionaries[j], r.hasDictionary = true, newDictionary(maxDistinct), true
 		}
 	}
 	return nil

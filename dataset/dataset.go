@@ -9,7 +9,6 @@ package dataset
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"iter"
 	"math"
@@ -148,14 +147,13 @@ func (t *Table) keepRows(target *target, keep func(row []float32, asRead int) bo
 			copy(t.X.Row(kept), t.X.Row(i))
 		}
 		if target != nil {
-			target.values[kept], target.ids[kept] = target.values[i], target.ids[i]
+			target.cells[kept] = target.cells[i]
 		}
 		kept++
 	}
 	t.X, t.Skipped = t.X.Slice(0, kept, 0, t.X.Cols), skipped
 	if target != nil {
-		target.values, target.ids = target.values[:kept], target.ids[:kept]
-		target.dropUnusedLabels()
+		target.cells = target.cells[:kept]
 	}
 }
 
@@ -187,39 +185,32 @@ func Read(in io.Reader, opts Options) (*Table, error) {
 	}
 	target := r.target
 	t.Notes = r.Notes()
-	if opts.Header == DetectHeader && r.mayStartWithName(t) && t.X.Rows >= 10*len(target.labels) {
-		l := target.labels[0] // the features may be named by numbers
-		return nil, l.first.saying(fmt.Sprintf("%.40q occurs only here, so the line could be a header", l.name), "Header")
+	// The features may be named by numbers.
+	if l := r.loneFirstWord(t); l != nil && opts.Header == DetectHeader && t.X.Rows >= 10*len(target.labels.used()) {
+		return nil, r.locateIn(t, failf("Header", "%.40q occurs only here, so the line could be a header", l.text), 0, target.column)
 	}
 	if err := cmp.Or(r.checkFirstRow(t), r.checkTotals(t)); err != nil {
 		return nil, err
 	}
-	if opts.Labels != nil {
-		if target, err = joinLabels(t, opts); err != nil {
-			return nil, err
-		}
+	switch {
+	case t.X.Rows == 0 && r.firstGap != nil:
+		r.problems = append(r.problems, r.firstGap.saying("every row is incomplete, and this is the first gap", "Ignore"))
+		return nil, join(r.problems)
+	case t.X.Rows == 0:
+		return nil, cmp.Or(join(r.problems), error(errNoRows()))
+	case !opts.Encode:
+		r.problems = r.roundingErrors(func(column int) bool { return target == nil || column != target.column })
+	default:
+		err = r.learn(t)
 	}
-	if t.X.Rows == 0 {
-		switch {
-		case len(r.problems) > 0:
-			return nil, join(r.problems)
-		case r.firstGap != nil:
-			return nil, r.firstGap.saying("every row is incomplete, and this is the first gap", "Ignore")
-		case len(t.Skipped) > 0:
-			return nil, failf("", "every label is missing").inLabels()
-		}
-		return nil, errNoRows()
+	if err == nil && opts.Labels != nil {
+		target, err = joinLabels(t, opts)
 	}
-	if !opts.Encode {
-		r.problems = r.roundingErrors(func(column int) bool { return r.target == nil || column != r.target.column })
-	} else if err := r.learn(t, target); err != nil {
-		return nil, err
+	if err == nil && target != nil {
+		err = target.finish(t, opts)
 	}
-	if target != nil {
-		if err := target.finish(t, opts); err != nil {
-			r.problems = append(r.problems, err)
-		}
-		t.Notes = append(t.Notes, target.gapNotes()...)
+	if err != nil {
+		r.problems = append(r.problems, err)
 	}
 	if len(r.problems) > 0 {
 		return nil, join(r.problems)

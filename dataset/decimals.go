@@ -27,15 +27,12 @@ const (
 
 // parse reads a cell of the current row.
 func (t *text) parse(column int, text []byte) (cell, *Error) {
-	c, mark := classify(text, t.opts.Missing)
-	given := byte(t.opts.Decimal)
+	c, mark := t.notation.classify(text)
 	switch {
 	case c.kind != number:
 	case mark == 0 || mark == t.mark || t.mark == 0 && mark != groupedMark:
 		t.mark = cmp.Or(t.mark, mark)
 		t.watch(column, text)
-	case given != 0 && grouped[given].Match(text):
-		c.value = ungroup(text, given)
 	case mark == groupedMark:
 		return c, failf("Decimal", "%.40q has its thousands grouped", text)
 	default:

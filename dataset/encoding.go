@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"unsafe"
@@ -17,10 +16,10 @@ import (
 // An Encoding turns a record of a table into a row of features. Options.Encode
 // learns one, and a model's metadata carries it. It is safe for concurrent use.
 type Encoding struct {
-	stored    storedEncoding
-	width     int       // the number of features
-	isPlain   bool      // each column is one number
-	sentinels []float32 // the numbers among the words for a missing value
+	stored   storedEncoding
+	width    int  // the number of features
+	isPlain  bool // each column is one number
+	notation notation
 }
 
 // storedEncoding is the part of an Encoding that goes into metadata, as JSON.
@@ -92,7 +91,7 @@ func EncodingFrom(metadata map[string]string) (*Encoding, error) {
 }
 
 func newEncoding(s storedEncoding) *Encoding {
-	e := &Encoding{stored: s, isPlain: true, sentinels: numbersAmong(s.Missing)}
+	e := &Encoding{stored: s, isPlain: true, notation: newNotation(s.Decimal, s.Missing)}
 	for i := range s.Columns {
 		c := &s.Columns[i]
 		e.width += c.width()
@@ -134,10 +133,13 @@ func (e *Encoding) Encode(row []float32, record []string) error {
 		c, at := &e.stored.Columns[i], e.cellOf(i, len(record))
 		text := trim(unsafe.Slice(unsafe.StringData(record[at]), len(record[at]))) // only read, never kept
 		value, ok := gap, true
-		if c.Levels == nil {
-			value, ok = e.number(text)
-		} else if !isMissing(text, e.stored.Missing) {
+		switch cell, mark := e.notation.classify(text); {
+		case cell.kind == missing:
+		case c.Levels != nil:
 			value = c.find(text)
+		default: // no file shows the decimal mark here, so 1,234 needs the one that training was given
+			value = float32(cell.value)
+			ok = cell.kind == number && stats.Finite(value) && mark != groupedMark && !(mark == ',' && e.stored.Decimal == 0 && couldBeGrouped(text))
 		}
 		if !ok || isGap(value) && e.stored.NumbersOnly {
 			return &Error{Column: at + 1, cause: fmt.Sprintf("%.40q needs a number, not %.40q", c.Name, text)}
@@ -145,20 +147,6 @@ func (e *Encoding) Encode(row []float32, record []string) error {
 		row = c.put(row, value)
 	}
 	return nil
-}
-
-// number reads a cell that has no file around it to show its decimal mark.
-func (e *Encoding) number(text []byte) (value float32, ok bool) {
-	c, mark := classify(text, e.stored.Missing)
-	if given := e.stored.Decimal; given != 0 && mark != given && mark != 0 && grouped[given].Match(text) {
-		c.value = ungroup(text, given)
-	} else if mark == groupedMark || mark == ',' && given != ',' && couldBeGrouped(text) {
-		return 0, false
-	}
-	if value = float32(c.value); c.kind == missing || c.kind == number && slices.Contains(e.sentinels, value) {
-		return gap, true
-	}
-	return value, c.kind == number && stats.Finite(value)
 }
 
 // cellOf returns where column i is in a record of the given width without names, or -1 if no layout has that width.
@@ -195,25 +183,17 @@ func (e *Encoding) featureNames() (names []string) {
 	return names
 }
 
-// gap stands for a missing cell on its way to being filled.
-var gap = math.Float32frombits(quietNaN)
-
-const quietNaN = 0x7fc00000
-
-func isGap(v float32) bool { return v != v }
-
 // unseen is what find returns for a level that the training table did not have.
 const unseen = -1
 
-// find returns the feature of a level. Failing an exact match, it allows another case, or 1.0 for 1.
+// find returns the feature of a level. Failing an exact match, it allows another case, a full stop, or 1.0 for 1.
 func (c *encodedColumn) find(text []byte) float32 {
 	if feature, ok := c.features[string(text)]; ok {
 		return float32(feature)
 	}
-	cell := unsafe.String(unsafe.SliceData(text), len(text))
-	return float32(slices.IndexFunc(c.Levels, func(level string) bool {
-		return strings.EqualFold(level, cell) || bareNumber(level) == bareNumber(cell)
-	}))
+	bare := func(level string) string { return bareNumber(strings.TrimSuffix(level, ".")) }
+	cell := bare(unsafe.String(unsafe.SliceData(text), len(text)))
+	return float32(slices.IndexFunc(c.Levels, func(level string) bool { return strings.EqualFold(bare(level), cell) }))
 }
 
 func (c *encodedColumn) width() int {
@@ -260,7 +240,7 @@ func (r *Reader) encodeRow(dst []float32) (gapAt int, err error) {
 			if r.values[i], err = r.number(column); err != nil {
 				return -1, err
 			}
-		} else if text := r.src.text(column); isMissing(text, r.opts.Missing) {
+		} else if text := r.src.text(column); r.notation.isMissing(text) {
 			r.values[i] = gap
 		} else {
 			r.values[i] = c.find(text)

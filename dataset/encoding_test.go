@@ -67,6 +67,8 @@ func TestEncode(t *testing.T) {
 		{"zip,y\n02116,a\n7,b\n02116,a", with(func(o *Options) { o.Categorical = []string{"zip"} }), "zip=02116,zip=7: [1 0][0 1][1 0] y=[0 1 0] of a,b"},
 		{"p,x\ne,y\np,y\ne,x", Options{Encode: true, Target: "1"}, "column 2 of 2=x,column 2 of 2=y: [1 0][0 1][0 1][1 0] =[1 0 1 0] of e,p"},
 		{"y,c\np,x\ne,z\np,x", Options{Encode: true, Target: "1"}, "c=x,c=z: [1 0][0 1][1 0] y=[1 0 1] of e,p"},
+		{"c,x\n" + strings.Repeat("m,5\n", 10) + "M.,5\nAa,5\naa,5", Options{Encode: true}, "c=m,c=Aa,c=aa,x: " + strings.Repeat("[1 0 0 5]", 11) + "[0 1 0 5][0 0 1 5]"},
+		{"x,y\n1,a\nsee below,\n2,b", on, "x: [1]-[2] y=[0 1] of a,b"},
 		{"1,2\n3,5", Options{Encode: true}, "[1 2][3 5]"},
 		{"x,y\n1,ZA\n2,NA\n3,BW", on, "3:2 Missing"},
 		{"x,y\n1,cat\n2,NA\n3,dog", on, "x: [1]-[3] y=[0 1] of cat,dog"},

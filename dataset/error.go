@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -65,7 +66,9 @@ func (e *Error) inOneRow() *Error {
 
 // inLabels places e in the file of labels.
 func (e *Error) inLabels() *Error {
-	e.place = strings.TrimSuffix("labels file, "+e.place, ", ")
+	if !strings.HasPrefix(e.place, "labels file") {
+		e.place = strings.TrimSuffix("labels file, "+e.place, ", ")
+	}
 	return e
 }
 
@@ -73,6 +76,38 @@ func (e *Error) inLabels() *Error {
 func (e Error) saying(cause, option string) *Error {
 	e.cause, e.Option = cause, option
 	return &e
+}
+
+// An offset says that from this row on, a row's line is its index plus lines.
+type offset struct{ row, lines int }
+
+// locateRow places e on a row of t.X.
+func (r *Reader) locateRow(t *Table, e *Error, row int) *Error {
+	row = t.rowAsRead(row)
+	after, _ := slices.BinarySearchFunc(r.offsets, row+1, func(o offset, row int) int { return o.row - row })
+	return e.at(r.unit, row+r.offsets[after-1].lines)
+}
+
+// locateIn places e on a row of t.X, and in a column of the file.
+func (r *Reader) locateIn(t *Table, e *Error, row, column int) *Error {
+	return r.inColumn(r.locateRow(t, e, row), column)
+}
+
+// locate places e in a column of the current row.
+func (r *Reader) locate(e *Error, column int) *Error {
+	return r.inColumn(e.at(r.unit, r.src.position()), column)
+}
+
+func (r *Reader) inColumn(e *Error, column int) *Error {
+	e.Column = column + 1
+	e.place = strings.TrimPrefix(fmt.Sprintf("%s, column %d", e.place, e.Column), ", ")
+	if r.names != nil {
+		e.place += fmt.Sprintf(" (%.40q)", r.names[column])
+	}
+	if r.use == labelsFile {
+		e.inLabels()
+	}
+	return e
 }
 
 // maxProblems is the most faults that are reported at once.
@@ -88,10 +123,6 @@ func join(errs []error) error {
 
 func errTooLarge() *Error {
 	return failf("", "the table has more than the limit of %d values; read it in batches", MaxValues)
-}
-
-func errNotUTF8(text string) *Error {
-	return failf("", "%.40q is not UTF-8; save the file in that encoding", text)
 }
 
 func errNoRows() *Error { return failf("", "the file has no rows of data") }

@@ -19,24 +19,19 @@ func joinLabels(data *Table, opts Options) (*target, error) {
 		return nil, err
 	}
 	labelRows := slices.Collect(labels.Rows())
-	ids, values := t.ids, t.values
-	t.ids, t.values = nil, nil
+	cells := t.cells
+	t.cells = cells[:0]
 	data.keepRows(nil, func(_ []float32, asRead int) bool {
-		j := labelRows[asRead]
-		if j >= 0 {
-			t.ids, t.values = append(t.ids, ids[j]), append(t.values, values[j])
+		if j := labelRows[asRead]; j >= 0 {
+			t.cells = append(t.cells, cells[j])
 		}
-		return j >= 0
+		return labelRows[asRead] >= 0
 	})
-	t.dropUnusedLabels()
+	if data.X.Rows == 0 {
+		return nil, failf("", "every label is missing").inLabels()
+	}
 	for _, note := range t.from.Notes() {
 		data.Notes = append(data.Notes, note.inLabels())
-	}
-	if t.markerAt != nil {
-		t.markerAt.inLabels()
-	}
-	for _, l := range t.labels {
-		l.first.inLabels()
 	}
 	return t, nil
 }
@@ -60,8 +55,11 @@ func readLabels(rows int, opts Options) (*target, *Table, error) {
 	}
 	t, n := r.target, table.X.Rows+len(table.Skipped)
 	// In one column of words, only the count can tell a header from a label.
-	if n == rows+1 && r.mayStartWithName(table) {
-		t.name, t.values, t.ids = t.labels[0].name, t.values[1:], t.ids[1:]
+	if l := r.loneFirstWord(table); n == rows+1 && l != nil {
+		t.name, t.cells = l.text, t.cells[1:]
+		for i, o := range r.offsets {
+			r.offsets[i] = offset{o.row - 1, o.lines + 1}
+		}
 		table.X.Rows--
 		for i := range table.Skipped {
 			table.Skipped[i]--
@@ -70,19 +68,4 @@ func readLabels(rows int, opts Options) (*target, *Table, error) {
 		return nil, nil, failf("", "there are %d labels for %d rows of data", n, rows)
 	}
 	return t, table, nil
-}
-
-func (t *target) dropUnusedLabels() {
-	if t.tooMany || t.from.opts.Task == Regression { // then numbers have no labels
-		return
-	}
-	var used []label
-	newID := map[int32]int32{}
-	for i, id := range t.ids {
-		if _, ok := newID[id]; !ok {
-			newID[id], used = int32(len(used)), append(used, t.labels[id])
-		}
-		t.ids[i] = newID[id]
-	}
-	t.labels = used
 }

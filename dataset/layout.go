@@ -37,7 +37,7 @@ func (l *layout) cutAt(rec record, separator byte) cut {
 	cells, ok := split(nil, rec.text, separator)
 	c.cells, c.splitsQuotes = cells, !ok
 	for _, text := range c.cells {
-		value, _ := classify(text, l.opts.Missing)
+		value, _ := l.notation.classify(text)
 		c.kinds = append(c.kinds, value.kind)
 		switch {
 		case value.kind == number:
@@ -66,8 +66,8 @@ type layout struct {
 	gap        int      // how many of those are not comments
 }
 
-func openText(in *input, opts *Options, use purpose) (source, shape, error) {
-	t := &text{lines: lines{r: in.utf8()}, in: in, opts: opts, use: use}
+func openText(in *input, opts *Options, n *notation, use purpose) (source, shape, error) {
+	t := &text{lines: lines{r: in.utf8()}, in: in, opts: opts, notation: n, use: use}
 	t.mark, t.isSure = byte(opts.Decimal), opts.Decimal != 0
 	l := layout{text: t, candidates: separators}
 	if opts.Separator != 0 {
@@ -85,6 +85,7 @@ func openText(in *input, opts *Options, use purpose) (source, shape, error) {
 		return nil, shape{}, err
 	}
 	s, err := l.shapeFrom(first)
+	s.unit = "line"
 	t.separator, t.width, t.kinds = first.separator, s.width, first.kinds
 	if first.words == 0 {
 		t.values, t.starts = make([]float64, s.width), make([]int, s.width)

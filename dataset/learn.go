@@ -3,9 +3,7 @@ package dataset
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/simdml/simdml/mat"
 )
@@ -30,9 +28,9 @@ func (r *Reader) gatherRow(dst []float32) {
 			if c.kind != word {
 				continue
 			}
-			r.dictionaries[i], r.hasDictionary = newDictionary(false), true
+			r.dictionaries[i], r.hasDictionary = newDictionary(maxPooled), true
 		}
-		dst[i] = r.dictionaries[i].add(r.src.text(column), r.opts.Missing)
+		dst[i] = r.dictionaries[i].add(r.src.text(column), &r.notation)
 	}
 }
 
@@ -59,91 +57,20 @@ func extents(x mat.Matrix) []extent {
 	return all
 }
 
-var identifierName = regexp.MustCompile(`(?i:(^|\PL)(id|no|nr|number|index|key)\.?$|^id\PL)|\p{Ll}I[dD]$`)
-
-// isIdentifier reports whether column j of x holds whole numbers that seldom
-// recur, and either counts the rows or is named like an identifier.
-func isIdentifier(x mat.Matrix, j int, name string, e extent) bool {
-	rows := float32(x.Rows)
-	counts := x.Rows >= 20 && e.gaps == 0 && e.low >= 0 && e.low <= rows/4 && e.high-e.low >= rows-1 && e.high <= 1.5*rows
-	if !counts && (x.Rows < 3 || !identifierName.MatchString(name)) {
-		return false
-	}
-	values := sortedSample(x, j, x.Rows)
-	if slices.ContainsFunc(values, func(v float32) bool { return float64(v) != math.Trunc(float64(v)) }) {
-		return false
-	}
-	// Past 2²⁴, distinct numbers can round to one float32.
-	return e.high > 1<<24 || 10*len(slices.Compact(values)) >= 9*len(values)
-}
-
-// chooseFeatures returns the columns of t.X that become features. It notes those left out, and adds to r.problems.
-func (r *Reader) chooseFeatures(t *Table, all []extent) (chosen []int) {
-	var empty, text, identifiers, freeText columnList
-	var identifier int
-	for j, column := range r.columns {
-		d, name := r.dictionaries[j], ""
-		if r.names != nil {
-			name = r.names[column]
-		}
-		if d == nil {
-			if all[j].gaps == t.X.Rows {
-				empty.add(r, j, "")
-			} else if !r.isNumeric[column] && r.isText && isIdentifier(t.X, j, name, all[j]) {
-				identifiers.add(r, j, "")
-				identifier = j
-			} else {
-				chosen = append(chosen, j)
-			}
-			continue
-		}
-		numbers, words := d.count(t.X, j)
-		levels := d.used()
-		isFree := isFreeText(levels, numbers+words)
-		strays := strayWords(levels, numbers, words)
-		if r.isNumeric[column] {
-			strays = strayWords(levels, math.MaxInt, words)
-		} else if d.isForced || isFree && identifierName.MatchString(name) {
-			strays = nil
-		}
-		switch {
-		case len(strays) > 0:
-			for _, l := range strays[:min(len(strays), maxListed)] {
-				r.problems = append(r.problems, r.locateIn(t, failf("Missing", "%.40q is text in a column of numbers: correct it, or have it read as missing", l.text), l.firstAt, column))
-			}
-		case len(levels) == 0 || len(levels) == 1 && numbers+words == t.X.Rows && !d.isForced:
-			empty.add(r, j, "")
-		case r.opts.NumbersOnly:
-			text.add(r, j, "")
-		case isFree && !d.isForced:
-			freeText.add(r, j, "")
-		default:
-			chosen = append(chosen, j)
-		}
-	}
-	if len(chosen) == 0 && len(identifiers) == 1 { // with nothing else to go by, a count is the feature
-		chosen, identifiers = []int{identifier}, nil
-	}
-	t.Notes = slices.Concat(t.Notes, identifiers.note("Numeric", "left out as identifiers"), text.note("", "left out as text"),
-		freeText.note("Categorical", "left out as free text or identifiers"), empty.note("", "left out as empty or constant"))
-	return chosen
-}
-
 // learn sets t.Encoding, and turns t.X into features.
-func (r *Reader) learn(t *Table, target *target) error {
+func (r *Reader) learn(t *Table) error {
 	all := extents(t.X)
 	chosen := r.chooseFeatures(t, all)
-	used := make([]bool, r.width)
-	for _, j := range chosen {
-		used[r.columns[j]] = true
+	isUsed := func(column int) bool {
+		j, isFeature := slices.BinarySearch(r.columns, column)
+		_, isChosen := slices.BinarySearch(chosen, j)
+		return isFeature && isChosen
 	}
-	if r.problems = append(r.problems, r.roundingErrors(func(column int) bool { return used[column] })...); len(r.problems) > 0 {
+	if r.problems = append(r.problems, r.roundingErrors(isUsed)...); len(r.problems) > 0 {
 		return nil
-	} else if len(chosen) == 0 {
-		return failf("Categorical", "no column is left to be a feature: all are text, identifiers or empty")
 	}
 	if r.opts.SkipIncomplete || r.opts.NumbersOnly {
-		if err := r.dropIncomplete(t, target, chosen, all); err != nil {
+		if err := r.dropIncomplete(t, chosen, all); err != nil {
 			return err
 		}
 	}
@@ -165,17 +92,15 @@ func (r *Reader) learn(t *Table, target *target) error {
 	}
 	t.Notes = slices.Concat(t.Notes, oneHot.note("", "one-hot encoded"), filled.note("", "missing cells filled"))
 	t.Encoding = newEncoding(s)
-	if s.Named || len(chosen) < r.width || t.Encoding.width > len(chosen) || r.hasDictionary {
-		t.Features = t.Encoding.featureNames()
-	}
-	if t.Encoding.width == t.X.Cols && len(chosen) == t.X.Cols && len(oneHot)+len(filled) == 0 {
+	if len(chosen) == t.X.Cols && len(oneHot)+len(filled) == 0 {
 		return nil
 	}
+	t.Features = t.Encoding.featureNames()
 	return r.expand(t, chosen)
 }
 
 // dropIncomplete drops the rows with a gap in a chosen column, and brings all up to date.
-func (r *Reader) dropIncomplete(t *Table, target *target, chosen []int, all []extent) error {
+func (r *Reader) dropIncomplete(t *Table, chosen []int, all []extent) error {
 	rows := t.X.Rows
 	var gappy columnList
 	for _, j := range chosen {
@@ -187,8 +112,8 @@ func (r *Reader) dropIncomplete(t *Table, target *target, chosen []int, all []ex
 	if len(gappy) == 0 {
 		return nil
 	}
-	t.keepRows(target, func(row []float32, _ int) bool {
-		return !slices.ContainsFunc(chosen, func(j int) bool { return math.Float32bits(row[j]) == quietNaN })
+	t.keepRows(r.target, func(row []float32, _ int) bool {
+		return !slices.ContainsFunc(chosen, func(j int) bool { return isGap(row[j]) && unboxID(row[j]) == missingID })
 	})
 	if t.X.Rows == 0 || 2*t.X.Rows < rows && !r.opts.SkipIncomplete {
 		return gappy.note("Ignore", fmt.Sprintf("%d of %d rows are incomplete, with missing cells in", rows-t.X.Rows, rows))[0]
@@ -208,10 +133,8 @@ func (r *Reader) learnColumn(t *Table, j int, e extent) (c encodedColumn, gaps i
 	c.Name, c.Position = r.nameOf(column), column+1
 	if d := r.dictionaries[j]; d != nil {
 		levels := d.used()
-		if i := slices.IndexFunc(levels, func(l *level) bool { return !utf8.ValidString(l.text) }); i >= 0 {
-			r.problems = append(r.problems, r.locateIn(t, errNotUTF8(levels[i].text), levels[i].firstAt, column))
-		}
-		d.chooseLevels(&c, levels, t.X.Rows)
+		r.problems = append(r.problems, r.checkUTF8(t, levels, column)...)
+		c.chooseLevels(levels, t.X.Rows)
 		return c, d.levels[missingID].count
 	} else if r.opts.NumbersOnly {
 		return c, 0
@@ -223,10 +146,31 @@ func (r *Reader) learnColumn(t *Table, j int, e extent) (c encodedColumn, gaps i
 	sample := sortedSample(t.X, j, size)
 	c.Fill = sample[len(sample)/2]
 	if !r.isNumeric[column] {
-		c.Range = rangeWithoutOutliers(t.X, j, sample, e)
-		clipOutliers(t, t.X, j, c.Range, func(e *Error, row int) *Error { return r.locateIn(t, e, row, column) })
+		c.Range = r.clipOutliers(t, t.X, j, column, sample, e)
 	}
 	return c, e.gaps
+}
+
+const (
+	maxLevels = 100  // the most levels of a column that get a feature each
+	maxPooled = 1000 // the most rare levels that an Encoding remembers
+)
+
+// chooseLevels gives a feature to each level that is common enough in a table of that many rows, and pools the rest.
+func (c *encodedColumn) chooseLevels(levels []*level, rows int) {
+	least := min(1+rows/200, 10, levels[0].count)
+	for _, l := range levels {
+		// A rare spelling of a common level is a slip, but Aa may be meant beside aa.
+		if l.feature = c.find([]byte(l.text)); l.feature != unseen && 10*l.count <= levels[int(l.feature)].count {
+			continue
+		}
+		l.feature = float32(len(c.Levels))
+		if l.count >= least && len(c.Levels) < maxLevels {
+			c.Levels = append(c.Levels, l.text)
+		} else if len(c.Pooled) < maxPooled {
+			c.Pooled = append(c.Pooled, l.text)
+		}
+	}
 }
 
 // sampledValues is about how many cells of a table are sorted to find the medians.

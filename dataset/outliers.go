@@ -68,12 +68,15 @@ func rangeWithoutOutliers(x mat.Matrix, j int, sample []float32, all extent) (wi
 	}
 }
 
-// clipOutliers clips column j of x to within, and has each cell that it changes named in t.Notes.
-func clipOutliers(t *Table, x mat.Matrix, j int, within [2]float32, locate func(e *Error, row int) *Error) {
+// clipOutliers clips the outliers in column j of x, which is that column of the file, and names each in t.Notes.
+// It returns the result of rangeWithoutOutliers.
+func (r *Reader) clipOutliers(t *Table, x mat.Matrix, j, column int, sample []float32, all extent) [2]float32 {
+	within := rangeWithoutOutliers(x, j, sample, all)
 	for i := 0; i < x.Rows && within[0] < within[1]; i++ {
 		if v := &x.Row(i)[j]; !isGap(*v) && clipOutlier(*v, within) != *v {
 			note := failf("Numeric", "%v looks mistyped beside the column's %v to %v, and is clipped to that range", *v, within[0], within[1])
-			t.Notes, *v = append(t.Notes, locate(note, i)), clipOutlier(*v, within)
+			t.Notes, *v = append(t.Notes, r.locateIn(t, note, i, column)), clipOutlier(*v, within)
 		}
 	}
+	return within
 }

@@ -2,11 +2,9 @@ package dataset
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/mat"
@@ -22,16 +20,17 @@ type Reader struct {
 	target   *target // nil without one
 	features []string
 
-	sentinels []float32 // the numbers among opts.Missing
-	narrow    []narrowColumn
-	firstGap  *Error // the first missing value
-	started   bool   // Next has returned rows
+	notation notation
+	offsets  []offset // for the rows of the current table
+	narrow   []narrowColumn
+	firstGap *Error // the first missing value
+	started  bool   // Next has returned rows
 
 	// These are for Options.Encode.
-	dictionaries  []*dictionary // for each of columns; nil until it has text
-	hasDictionary bool
-	isNumeric     []bool  // for each column of the file
-	problems      []error // faults that are reported together
+	dictionaries             []*dictionary // for each of columns; nil until it has text
+	hasDictionary            bool
+	isNumeric, isCategorical map[int]bool // by column of the file, as the options say
+	problems                 []error      // faults that are reported together
 
 	// These are for Options.Encoding, and have an element for each of columns.
 	values  []float32
@@ -59,8 +58,8 @@ func newReader(in io.Reader, opts Options, use purpose) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{opts: opts, use: use, sentinels: numbersAmong(opts.Missing)}
-	if r.src, r.shape, err = openSource(in, &r.opts, use); err != nil {
+	r := &Reader{opts: opts, use: use, notation: newNotation(byte(opts.Decimal), opts.Missing)}
+	if r.src, r.shape, err = openSource(in, &r.opts, &r.notation, use); err != nil {
 		return nil, err
 	}
 	if err := r.chooseColumns(); err != nil {
@@ -75,7 +74,7 @@ func newReader(in io.Reader, opts Options, use purpose) (*Reader, error) {
 	}
 	for i, column := range read {
 		// A model has settled what precision its inputs need, and labels and levels are text.
-		isQuantity := i < len(r.columns) && opts.Inputs == 0 && (r.dictionaries == nil || r.dictionaries[i] == nil) || i == len(r.columns) && !opts.wantsClasses()
+		isQuantity := i < len(r.columns) && opts.Inputs == 0 && !r.isCategorical[column] || i == len(r.columns) && !opts.wantsClasses()
 		if isQuantity && !r.fitsFloat32 {
 			r.narrow = append(r.narrow, narrowColumn{column: column, low: math.Inf(1), high: math.Inf(-1)})
 		}
@@ -107,7 +106,7 @@ func (r *Reader) Next(maxRows int) (*Table, error) {
 		r.buffer = mat.New(rows, r.rowWidth())
 	}
 	t := &r.batch
-	*t = Table{Features: r.features, Skipped: t.Skipped[:0]}
+	*t, r.offsets = Table{Features: r.features, Skipped: t.Skipped[:0]}, r.offsets[:0]
 	n, stop := r.readRows(r.buffer.Slice(0, rows, 0, r.buffer.Cols), t, false)
 	t.X = r.buffer.Slice(0, n, 0, r.buffer.Cols)
 	if r.err = r.src.doubt(); r.err == nil && !r.started {
@@ -115,7 +114,7 @@ func (r *Reader) Next(maxRows int) (*Table, error) {
 	}
 	if r.err == nil && r.target != nil {
 		r.err = r.target.finish(t, r.opts)
-		r.target.reset()
+		r.target.cells, r.target.labels, t.Notes = r.target.cells[:0], newDictionary(MaxClasses), nil
 	}
 	if r.err != nil {
 		return nil, r.err
@@ -139,7 +138,7 @@ func (r *Reader) readAll() (*Table, error) {
 		return nil, errTooLarge()
 	}
 	if r.target != nil {
-		r.target.values, r.target.ids = make([]float32, 0, rows), make([]int32, 0, rows)
+		r.target.cells = make([]float32, 0, rows)
 	}
 	var blocks []mat.Matrix
 	for done := false; !done; {
@@ -176,7 +175,7 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 		case err == errNotYet:
 			return n, nil
 		case err == errEmptyRow && r.opts.Encoding == nil && !r.opts.Encode:
-			err = r.skip(func() *Error { return r.src.locate(failf("SkipIncomplete", "%v", errEmptyRow)) })
+			err = r.skip(func() *Error { return failf("SkipIncomplete", "%v", errEmptyRow).at(r.unit, r.src.position()) })
 		case err == nil || err == errEmptyRow:
 			complete, err = r.readRow(dst.Row(n))
 		}
@@ -189,10 +188,14 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 		if len(r.problems) >= maxProblems {
 			return n, join(r.problems)
 		}
+		asRead := t.X.Rows + n + len(t.Skipped)
+		if lines := r.src.position() - asRead; len(r.offsets) == 0 || lines != r.offsets[len(r.offsets)-1].lines {
+			r.offsets = append(r.offsets, offset{asRead, lines})
+		}
 		if complete {
 			n++
 		} else {
-			t.Skipped = append(t.Skipped, t.X.Rows+n+len(t.Skipped))
+			t.Skipped = append(t.Skipped, asRead)
 		}
 	}
 	return n, nil
@@ -202,8 +205,7 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 func (r *Reader) readRow(dst []float32) (complete bool, err error) {
 	gapAt := -1
 	switch {
-	case r.opts.Encode:
-		r.gatherRow(dst)
+	case r.opts.Encode: // this leaves a trace of the row, so it waits until the row is known to have a target
 	case r.opts.Encoding != nil:
 		gapAt, err = r.encodeRow(dst)
 	case !r.fill(dst, r.columns):
@@ -222,6 +224,9 @@ func (r *Reader) readRow(dst []float32) (complete bool, err error) {
 	}
 	if complete = true; r.target != nil {
 		complete, err = r.target.read()
+	}
+	if complete && r.opts.Encode {
+		r.gatherRow(dst)
 	}
 	if complete && len(r.narrow) > 0 {
 		r.watchRounding()
@@ -242,10 +247,8 @@ func (r *Reader) skip(describe func() *Error) error {
 
 // fill is source.fill, which also gives up on a number that means a missing value.
 func (r *Reader) fill(dst []float32, columns []int) bool {
-	return r.src.fill(dst, columns) && (r.sentinels == nil || !slices.ContainsFunc(dst, r.isSentinel))
+	return r.src.fill(dst, columns) && (r.notation.sentinels == nil || !slices.ContainsFunc(dst, r.notation.isSentinel))
 }
-
-func (r *Reader) isSentinel(v float32) bool { return slices.Contains(r.sentinels, v) }
 
 // number returns a cell of the current row that must be a number or a gap.
 func (r *Reader) number(column int) (float32, error) {
@@ -261,30 +264,11 @@ func (r *Reader) number(column int) (float32, error) {
 
 func (r *Reader) cell(column int) (cell, error) {
 	c, err := r.src.cell(column)
-	if err == nil && c.kind == number && r.isSentinel(float32(c.value)) {
-		c.kind = missing
-	} else if err == nil && c.kind == number && !stats.Finite(float32(c.value)) {
+	if err == nil && c.kind == number && !stats.Finite(float32(c.value)) {
 		err = failf("", "the value is infinite, or too large for a float32")
 	}
 	if err != nil {
 		return c, r.locate(err, column).inOneRow()
 	}
 	return c, nil
-}
-
-// locate places e in a column of the current row.
-func (r *Reader) locate(e *Error, column int) *Error { return r.inColumn(r.src.locate(e), column) }
-
-// locateIn places e in a row of t.X and a column of the file.
-func (r *Reader) locateIn(t *Table, e *Error, row, column int) *Error {
-	return r.inColumn(r.src.locateRow(e, t.rowAsRead(row)), column)
-}
-
-func (r *Reader) inColumn(e *Error, column int) *Error {
-	e.Column = column + 1
-	e.place = strings.TrimPrefix(fmt.Sprintf("%s, column %d", e.place, e.Column), ", ")
-	if r.names != nil {
-		e.place += fmt.Sprintf(" (%.40q)", r.names[column])
-	}
-	return e
 }

@@ -15,10 +15,8 @@ type source interface {
 	cell(column int) (cell, *Error)
 	// text returns a cell as it is written. The result is valid until the next call.
 	text(column int) []byte
-	// locate places e on the current row.
-	locate(e *Error) *Error
-	// locateRow places e on an earlier row, counted from 0.
-	locateRow(e *Error, row int) *Error
+	// position returns the line or row of the current row, from 1.
+	position() int
 	// notes says what was passed over or assumed so far.
 	notes() []*Error
 	// doubt reports whether the rows so far could mean something else.
@@ -37,6 +35,7 @@ type shape struct {
 	width       int
 	names       []string // nil without a header
 	textColumns []int    // the columns that hold text in the first row
+	unit        string   // what position counts: "line" or "row"
 	isText      bool     // the file is CSV or its kin
 	fitsFloat32 bool     // no value needs rounding
 }
@@ -63,16 +62,16 @@ const (
 	labelsFile
 )
 
-func openSource(r io.Reader, opts *Options, use purpose) (source, shape, error) {
+func openSource(r io.Reader, opts *Options, n *notation, use purpose) (source, shape, error) {
 	in, err := openInput(r)
 	if err != nil {
 		return nil, shape{}, err
 	}
 	switch in.first {
 	case npyMagic[0]:
-		return openArray(in, opts, readNPYHeader)
+		return openArray(in, n, readNPYHeader)
 	case 0:
-		return openArray(in, opts, readIDXHeader)
+		return openArray(in, n, readIDXHeader)
 	}
-	return openText(in, opts, use)
+	return openText(in, opts, n, use)
 }

@@ -71,7 +71,7 @@ func (r *Reader) checkTotals(t *Table) error {
 		}
 		// In a small table, one column can add up by chance.
 		if matches >= 2 || matches == 1 && to-from >= 8 && len(r.textColumns) > 0 {
-			return r.src.locateRow(failf("", "the row holds the totals of the others, not data; delete it"), t.rowAsRead(row))
+			return r.locateRow(t, failf("", "the row holds the totals of the others, not data; delete it"), row)
 		}
 	}
 	return nil
@@ -100,7 +100,7 @@ func (r *Reader) checkFirstRow(t *Table) error {
 	if slices.Sort(names); len(names) < 2 || !isMonotonic(names) {
 		return nil
 	}
-	return r.src.locateRow(failf("Header", "the numbers are unlike all below them, so the line could be a header"), 0)
+	return r.locateRow(t, failf("Header", "the numbers are unlike all below them, so the line could be a header"), 0)
 }
 
 // isMonotonic reports whether values rise at every step, or fall at every step.

@@ -16,6 +16,7 @@ type text struct {
 	decimals
 	in         *input
 	opts       *Options
+	notation   *notation
 	use        purpose
 	separator  byte
 	width      int
@@ -23,13 +24,11 @@ type text struct {
 	kinds      []cellKind // the kinds of cell in the first row
 	readsFirst bool       // the first column is a feature or the target
 
-	line    int
-	cells   [][]byte
-	values  []float64 // a row that is plain numbers; nil if the first row has text
-	starts  []int     // where each of values starts in plain
-	plain   []byte    // the line, if the row is in values and not in cells
-	rows    int       // how many were returned
-	offsets []offset
+	line   int
+	cells  [][]byte
+	values []float64 // a row that is plain numbers; nil if the first row has text
+	starts []int     // where each of values starts in plain
+	plain  []byte    // the line, if the row is in values and not in cells
 
 	// Spreadsheets leave empty rows below the data, so these are held back until
 	// a row follows them. In a file of one column, a blank line is an empty row.
@@ -39,9 +38,6 @@ type text struct {
 	passedLines []int // the first few of them
 	summaries   summaries
 }
-
-// An offset says that from this row on, a row's line is its index plus lines.
-type offset struct{ row, lines int }
 
 func (t *text) next(wait bool) error {
 	for t.released == 0 {
@@ -67,7 +63,6 @@ func (t *text) next(wait bool) error {
 			t.ahead, t.released, t.held = slices.Insert(t.ahead, 0, rec), t.held, 0
 			break
 		}
-		t.countRow()
 		if t.plain != nil {
 			t.summaries.line = 0
 		} else if !t.readsFirst || t.opts.Encoding == nil { // to a model, "Average" may be a level
@@ -78,7 +73,6 @@ func (t *text) next(wait bool) error {
 	t.line, t.plain, t.cells = t.firstHeld, nil, append(t.cells[:0], make([][]byte, t.width)...)
 	t.firstHeld++
 	t.released--
-	t.countRow()
 	return errEmptyRow
 }
 
@@ -130,7 +124,7 @@ func (t *text) isLive() bool { return t.use == batches && t.in.file == nil }
 // readsAsRow reports whether a line that starts like a comment has numbers wherever the table needs them.
 func (t *text) readsAsRow() bool {
 	for i, kind := range t.kinds[:min(t.width, len(t.kinds))] {
-		if c, _ := classify(t.cells[i], t.opts.Missing); kind == number && c.kind == word && (i > 0 || t.readsFirst) {
+		if c, _ := t.notation.classify(t.cells[i]); kind == number && c.kind == word && (i > 0 || t.readsFirst) {
 			return false
 		}
 	}
@@ -141,14 +135,6 @@ func (t *text) passOver(line int) {
 	if t.passedOver++; len(t.passedLines) < maxListed {
 		t.passedLines = append(t.passedLines, line)
 	}
-}
-
-// countRow records the line of the current row. Batches keep only the first, to stay in constant memory.
-func (t *text) countRow() {
-	if n := len(t.offsets); n == 0 || t.line-t.rows != t.offsets[n-1].lines && t.use != batches {
-		t.offsets = append(t.offsets, offset{t.rows, t.line - t.rows})
-	}
-	t.rows++
 }
 
 // scanPlain splits and parses in one pass a line that holds only numbers.
@@ -213,7 +199,7 @@ func (t *text) text(column int) []byte {
 }
 
 func (t *text) cell(column int) (cell, *Error) {
-	if t.plain != nil && t.isSure {
+	if t.plain != nil && t.isSure && t.notation.sentinels == nil {
 		return cell{kind: number, value: t.values[column]}, nil
 	}
 	return t.parse(column, t.text(column))
@@ -221,10 +207,7 @@ func (t *text) cell(column int) (cell, *Error) {
 
 func (t *text) locate(e *Error) *Error { return e.at("line", t.line) }
 
-func (t *text) locateRow(e *Error, row int) *Error {
-	i, _ := slices.BinarySearchFunc(t.offsets, row+1, func(o offset, row int) int { return o.row - row })
-	return e.at("line", row+t.offsets[i-1].lines)
-}
+func (t *text) position() int { return t.line }
 
 func (t *text) notes() (notes []*Error) {
 	if t.passedOver > 0 {

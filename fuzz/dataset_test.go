@@ -20,6 +20,7 @@ func FuzzDatasetRead(f *testing.F) {
 	for _, seed := range []string{
 		"a,b\n1,2\nNA,4\n,\n5,x\n",
 		"\ufeffTitle 1\r\n\r\n\"a\";\"b\"\r\n1,5;1.234,5\r\n",
+		"id,b,c,d\n1,p,u,\n2,q,u,5\n3,p,,\n4,,7,6\n5,q,v,7\nTotal,q,v,1\n6,p,v,1.234\n",
 		"# a b\n 1e3 \t-.5\n0 1\n",
 		"0,1,\"x\n\"\"y\"\n0.5,1.5,z\n",
 		"\x00\x00\x08\x02\x00\x00\x00\x02\x00\x00\x00\x02abcd",
@@ -29,6 +30,8 @@ func FuzzDatasetRead(f *testing.F) {
 	} {
 		f.Add([]byte(seed), uint16(0))
 		f.Add([]byte(seed), uint16(3))
+		f.Add([]byte(seed), uint16(1<<15))
+		f.Add([]byte(seed), uint16(1<<15|2))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, bits uint16) {
 		opts := dataset.Options{
@@ -39,6 +42,11 @@ func FuzzDatasetRead(f *testing.F) {
 			Decimal:        []rune{0, '.', ',', 0}[bits>>7&3],
 			Separator:      []rune{0, ' ', ';', '\t'}[bits>>9&3],
 			Features:       [][]string{nil, {"b", "a"}, {"a", "a"}, {"column 2 of 2"}}[bits>>11&3],
+		}
+		if bits>>15 != 0 {
+			opts.Encode, opts.NumbersOnly, opts.Features = true, bits>>11&3 == 1, nil
+			opts.Categorical = [][]string{nil, nil, {"1"}, nil}[bits>>11&3]
+			opts.Missing = [][]string{nil, nil, nil, {"0", "x"}}[bits>>11&3]
 		}
 		withLabels := func() dataset.Options {
 			o := opts
@@ -64,6 +72,16 @@ func FuzzDatasetRead(f *testing.F) {
 		}
 		if batchErr == io.EOF && withLabels().Labels == nil && !slices.Equal(whole.X.Data, batched) {
 			t.Fatalf("whole: %v; in batches: %v", whole.X.Data, batched)
+		}
+		if whole.Encoding != nil {
+			encoding, err := dataset.EncodingFrom(whole.Encoding.Metadata())
+			if err != nil {
+				t.Fatal(err)
+			}
+			fitted := dataset.Options{Encoding: encoding, Header: opts.Header, Decimal: opts.Decimal, Separator: opts.Separator}
+			if again, err := dataset.Read(bytes.NewReader(data), fitted); err == nil && again.X.Cols != whole.X.Cols {
+				t.Fatalf("learned: %v; applied: %v", whole, again)
+			}
 		}
 		if whole.X.Check() != nil || whole.Y.Cols > 0 && whole.Y.Rows != whole.X.Rows {
 			t.Fatalf("malformed table %v", whole)
