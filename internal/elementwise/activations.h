@@ -101,7 +101,7 @@ KERNEL(silu)
 
 // s + x·s(1-s) with s = sigmoid(x)
 KERNEL(siluGrad)
-	SIGMOID_CONSTANTS
+	SIGMOID_CONSTANTS; Hold(ABS)
 #define FORMULA SIGMOID; FINITE_INPUT; Move(X, U); Fms(X, X, U); Fma(U, W, X); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
@@ -126,7 +126,7 @@ KERNEL(geluTanh)
 
 // s + x·(a + 3b·x²)·s(1-s) with the gate s
 KERNEL(geluTanhGrad)
-	SIGMOID_CONSTANTS
+	SIGMOID_CONSTANTS; Hold(ABS)
 #define FORMULA \
 	CUBIC_GATE; FINITE_INPUT \
 	Constant(constantTable_gate3B, T); Mul(W, T, T); Constant(constantTable_gateA, U); Fma(W, T, U); Mul(U, W, W) \
@@ -144,7 +144,7 @@ KERNEL(softplus)
 #include "map_rows.h"
 
 KERNEL(softplusGrad)
-	SIGMOID_CONSTANTS
+	SIGMOID_CONSTANTS; Hold(ABS)
 #define FORMULA SIGMOID; STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
@@ -186,7 +186,7 @@ KERNEL(hardSwishGrad)
 // The lines take log m from the mantissa's bits, then n from the exponent's, and then the special
 // cases from √x, which is 0, +Inf or NaN just where they arise.
 KERNEL(log)
-	REDUCTION_CONSTANTS
+	BASIC_CONSTANTS; REDUCTION_CONSTANTS
 #define FORMULA \
 	LOAD_NORMAL(U); MANTISSA; Constant(constantTable_half, T); Mul(X, T, T); WhereLT(U, ONE, T, X, W) \
 	Sub(ONE, X, X); LOG1P_ARGUMENT; Mul(X, X, T); LOG1P_SERIES \

@@ -102,7 +102,17 @@ func (c *Call) Run(dst, x, y Rows, rows int) {
 	if op != Broadcast && c.A == nil && dst.Stride == cols && x.packed(cols) && y.packed(cols) {
 		rows, cols = 1, rows*cols // end to end, the rows fill every vector
 	}
-	mapRows(op, &args{z: c.B, alpha: c.Alpha, threshold: leastGradient}, dst, x, y, rows, cols)
+	// A small batch would notice another Go call, and even the writing of arguments.
+	switch short := isa.Active != isa.Go && uint(rows-1) < blockRows && cols <= isa.Span/blockRows; {
+	case short && rows == 1 && c.Alpha == 0 && c.B == nil:
+		isa.Call(kernels[isa.Active][op], unsafe.Pointer(&plainCall), first(dst.Data), first(x.Data), first(y.Data), cols)
+	case short:
+		a := args{z: c.B, alpha: c.Alpha, threshold: leastGradient}
+		a.setRows(rows, cols, dst.Stride, x.Stride, y.Stride)
+		isa.Call(kernels[isa.Active][op], unsafe.Pointer(&a), first(dst.Data), first(x.Data), first(y.Data), cols)
+	default:
+		mapRows(op, &args{z: c.B, alpha: c.Alpha, threshold: leastGradient}, dst, x, y, rows, cols)
+	}
 }
 
 func (r Rows) packed(cols int) bool { return r.Stride == cols || r.Data == nil }

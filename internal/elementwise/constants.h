@@ -17,7 +17,7 @@
 #define ROUNDER(s)  CONSTANT(s, constantTable_rounder, G12, C7)
 #define LN2_HIGH(s) CONSTANT(s, constantTable_ln2High, G12, C8)
 #define LN2_LOW(s)  CONSTANT(s, constantTable_ln2Low, G12, C9)
-#define REDUCTION_CONSTANTS BASIC_CONSTANTS; Hold(LOW); Hold(LOG2E); Hold(ROUNDER); Hold(LN2_HIGH); Hold(LN2_LOW)
+#define REDUCTION_CONSTANTS Hold(LOW); Hold(LOG2E); Hold(ROUNDER); Hold(LN2_HIGH); Hold(LN2_LOW)
 
 // TERM_OF is the offset of a polynomial's i-th coefficient.
 #define TERM_OF(polynomial, i) (polynomial+32*i)
@@ -26,14 +26,14 @@
 #define EXP4(s) CONSTANT(s, TERM_OF(constantTable_expPoly, 2), G12, C12)
 #define EXP5(s) CONSTANT(s, TERM_OF(constantTable_expPoly, 3), G12, C13)
 #define EXP6(s) CONSTANT(s, TERM_OF(constantTable_expPoly, 4), G12, C14)
-#define EXP_CONSTANTS REDUCTION_CONSTANTS; Hold(EXP2); Hold(EXP3); Hold(EXP4); Hold(EXP5); Hold(EXP6)
+#define EXP_CONSTANTS BASIC_CONSTANTS; REDUCTION_CONSTANTS; Hold(EXP2); Hold(EXP3); Hold(EXP4); Hold(EXP5); Hold(EXP6)
 
 #define TWO(s)          CONSTANT(s, constantTable_two, G12, C10)
 #define FOUR(s)         CONSTANT(s, constantTable_four, G12, C11)
 #define SIGMOID2(s)     CONSTANT(s, TERM_OF(constantTable_sigmoidPoly, 0), G12, C12)
 #define SIGMOID4(s)     CONSTANT(s, TERM_OF(constantTable_sigmoidPoly, 1), G12, C13)
 #define SIGMOID_HIGH(s) CONSTANT(s, constantTable_sigmoidHigh, G12, C15)
-#define SIGMOID_CONSTANTS REDUCTION_CONSTANTS; Hold(TWO); Hold(FOUR); Hold(SIGMOID2); Hold(SIGMOID4); Hold(SIGMOID_HIGH)
+#define SIGMOID_CONSTANTS FIND_CONSTANTS; REDUCTION_CONSTANTS; Hold(TWO); Hold(FOUR); Hold(SIGMOID2); Hold(SIGMOID4); Hold(SIGMOID_HIGH)
 
 #define TANH_HIGH(s) CONSTANT(s, constantTable_tanhHigh, G12, C5)
 #define TWO_LOG2E(s) CONSTANT(s, constantTable_twoLog2e, G12, C6)
@@ -42,7 +42,7 @@
 #define TANH2(s)     CONSTANT(s, TERM_OF(constantTable_tanhPoly, 0), G12, C12)
 #define TANH4(s)     CONSTANT(s, TERM_OF(constantTable_tanhPoly, 1), G12, C13)
 #define TANH_CONSTANTS \
-	BASIC_CONSTANTS; Hold(TANH_HIGH); Hold(TWO_LOG2E); Hold(ROUNDER); Hold(HALF_LN2); Hold(TWO); Hold(HALF); Hold(TANH2); Hold(TANH4)
+	FIND_CONSTANTS; Hold(ONE); Hold(ABS); Hold(TANH_HIGH); Hold(TWO_LOG2E); Hold(ROUNDER); Hold(HALF_LN2); Hold(TWO); Hold(HALF); Hold(TANH2); Hold(TANH4)
 
 #define GELU_HIGH(s)    CONSTANT(s, constantTable_geluHigh, G12, C5)
 #define HALF_LOG2E(s)   CONSTANT(s, constantTable_halfLog2e, G12, C6)

@@ -60,10 +60,11 @@ func Quick(op Op, n int) (kernel isa.Kernel, arguments unsafe.Pointer) {
 	if isa.Active == isa.Go || n > isa.Span {
 		return 0, nil
 	}
-	return kernels[isa.Active][op], unsafe.Pointer(&noAlpha)
+	return kernels[isa.Active][op], unsafe.Pointer(&plainApply)
 }
 
-var noAlpha = args{threshold: minNormal}
+// These are the arguments of Apply and of Run for one row with no parameters.
+var plainApply, plainCall = args{threshold: minNormal}, args{threshold: leastGradient}
 
 // rowsPerCall returns how many of some rows one call may take without keeping the collector waiting.
 func rowsPerCall(rows, cols int) int {

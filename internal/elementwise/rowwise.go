@@ -35,7 +35,7 @@ var reductions = [opCount][]Op{
 func ApplyRows(op Op, dst, x, y []float32, rows, cols int) {
 	if kernel, _ := Quick(op, cols); kernel != 0 && rows == 1 {
 		var steps [4]isa.Step
-		list := appendSteps(steps[:0], op, &noAlpha, isa.Operand{Base: isa.Output}, isa.Operand{Base: isa.Input}, isa.Operand{Base: isa.Scratch}, cols)
+		list := appendSteps(steps[:0], op, &plainApply, isa.Operand{Base: isa.Output}, isa.Operand{Base: isa.Input}, isa.Operand{Base: isa.Scratch}, cols)
 		isa.Run(list, first(dst), first(x), first(y))
 		return
 	}
@@ -69,7 +69,7 @@ func (c *Call) runRowWise(dst, x, y Rows, rows int, threshold float32) {
 			reduce(reduction, &a, &stats[k*blockRows], x0, y0, cols)
 		}
 		if op == logSoftmax {
-			call(opLogOfSum, &noAlpha, &stats[blockRows], &stats[blockRows], nil, n)
+			call(opLogOfSum, &plainApply, &stats[blockRows], &stats[blockRows], nil, n)
 		}
 		if cols <= isa.Span {
 			call(op, &a, first(out), first(x0), first(y0), cols)

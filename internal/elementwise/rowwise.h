@@ -74,7 +74,7 @@ KERNEL(softmaxGrad)
 
 // The kernel log for x ≥ 1, which needs none of its special cases. Adding x - x brings a NaN back.
 KERNEL(logOfSum)
-	REDUCTION_CONSTANTS
+	BASIC_CONSTANTS; REDUCTION_CONSTANTS
 #define FORMULA \
 	Load(SRC, U); MANTISSA; Sub(ONE, X, X); LOG1P_ARGUMENT; Mul(X, X, T); LOG1P_SERIES \
 	Load(SRC, W); IntSub(ONE, W, U); Shr(23, U, U); ToFloat(U, U); Fma(LN2_LOW, U, X); Fma(LN2_HIGH, U, X) \
