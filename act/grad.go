@@ -7,7 +7,7 @@ import "github.com/simdml/simdml/internal/elementwise"
 //
 // Each Grad function takes the output y where that is enough, and the input x
 // where it is not. Its derivative is within 2⁻¹⁸ of the true one, or that
-// fraction of it if it is above 1.
+// fraction of it if it is above 1. A result that would be denormal may be 0.
 func SigmoidGrad(dst, grad, y []float32) { backward(elementwise.Sigmoid, dst, grad, y, 0) }
 
 // TanhGrad carries grad back through Tanh, given the output y.

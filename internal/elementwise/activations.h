@@ -188,10 +188,12 @@ KERNEL(hardSwishGrad)
 KERNEL(log)
 	BASIC_CONSTANTS; REDUCTION_CONSTANTS
 #define FORMULA \
-	LOAD_NORMAL(U); MANTISSA; Constant(constantTable_half, T); Mul(X, T, T); WhereLT(U, ONE, T, X, W) \
+	LOAD_NORMAL(U); MANTISSA; Constant(constantTable_half, T); Mul(X, T, T); WhereLT(U, ONE, T, X, W) \ // m
 	Sub(ONE, X, X); LOG1P_ARGUMENT; Mul(X, X, T); LOG1P_SERIES \
-	LOAD_NORMAL(U); Add(U, U, T); WhereLT(U, ONE, T, U, W); Shr(23, U, U); ToFloat(U, U); Constant(constantTable_exponentBias, T); Sub(T, U, U) \
-	Load(SRC, W); Constant(constantTable_denormalShift, T); Sub(T, U, T); WhereLT(W, TINY, T, U, W); Fma(LN2_LOW, U, X); Fma(LN2_HIGH, U, X) \
+	LOAD_NORMAL(U); Add(U, U, T); WhereLT(U, ONE, T, U, W); Shr(23, U, U); ToFloat(U, U) \
+	Constant(constantTable_exponentBias, T); Sub(T, U, U) \
+	Load(SRC, W); Constant(constantTable_denormalShift, T); Sub(T, U, T); WhereLT(W, TINY, T, U, W) \ // n
+	Fma(LN2_LOW, U, X); Fma(LN2_HIGH, U, X) \
 	Load(SRC, T); Sqrt(T, T); Constant(constantTable_minusInfinity, U); WhereLT(T, TINY, U, X, W) \
 	Constant(constantTable_largest, U); WhereGT(T, U, T, X, W); WhereNaN(T, T, X, W); Store(X, DST)
 #include "map_rows.h"

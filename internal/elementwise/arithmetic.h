@@ -1,7 +1,7 @@
 // The element-wise operations that call.go lists.
 //
 // Needs: exp.h.
-// Defines: the kernels.
+// Defines: OPERANDS and the kernels.
 
 // A formula of two operands starts with X = x and T = y.
 #define OPERANDS Load(SRC, X); Load(OTHER, T)

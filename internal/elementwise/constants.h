@@ -2,7 +2,7 @@
 // formulas load with Constant. A kernel starts with one of the sets below, which share registers.
 //
 // Needs: formula.h.
-// Defines: the constants, and BASIC_, EXP_, SIGMOID_, TANH_ and GELU_CONSTANTS.
+// Defines: the constants, and BASIC_, REDUCTION_ (of the argument of exp), EXP_, SIGMOID_, TANH_ and GELU_CONSTANTS.
 
 #define ZERO(s) CONSTANT(s, constantTable_zero, G12, C0)
 #define ONE(s)  CONSTANT(s, constantTable_one, G12, C1)

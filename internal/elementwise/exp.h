@@ -87,7 +87,7 @@
 #define FINITE_INPUT Load(SRC, W); Floor(LOW, W, T); Ceiling(SIGMOID_HIGH, T, W)
 
 // STORE_GRADIENT ends a derivative: it stores the slope in X times the gradient at the output.
-// Where the slope can be tiny, STORE_SMALL_GRADIENT stores 0 for a product below args.threshold.
+// Where the slope can be tiny, STORE_SMALL_GRADIENT stores 0 for a product below args.threshold. It needs ABS.
 #define STORE_GRADIENT       Load(OTHER, T); Mul(T, X, X); Store(X, DST)
 #define STORE_SMALL_GRADIENT Load(OTHER, T); Mul(T, X, X); DROP_SMALL; Store(X, DST)
 #define DROP_SMALL           And(ABS, X, T); Splat(args_threshold, ARGS, U); ClearLT(T, U, X, T)

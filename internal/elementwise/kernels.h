@@ -30,6 +30,7 @@ row:
 #include "rowwise.h"
 #include "training.h"
 
+// The assembler takes these only in the order of the constants in call.go and activation.go.
 #define OP(op, kernel) ENTRY((op)*8, kernel)
 #define ACTIVATION(a, forward, backward) OP(const_firstActivation+2*a, forward); OP(const_firstActivation+2*a+1, backward)
 

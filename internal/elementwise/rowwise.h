@@ -1,7 +1,7 @@
 // The passes of the operations that take a row as a whole. rowwise.go gives each operation's passes.
 // A reduction writes one statistic a row, and later passes read those through STATS.
 //
-// Needs: exp.h, and scalar_amd64.h or scalar_neon.h.
+// Needs: exp.h, arithmetic.h, and scalar_amd64.h or scalar_neon.h.
 // Defines: FIND_STATS, FirstStat and the kernels.
 
 // The statistics are at args.stats or, in a list of steps, in the spill.

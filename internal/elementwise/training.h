@@ -1,6 +1,6 @@
 // The kernels of the functions in training.go.
 //
-// Needs: rowwise.h.
+// Needs: arithmetic.h and rowwise.h.
 // Defines: the kernels.
 
 // (x - y) times the row's weight

@@ -1,6 +1,11 @@
-// What avx2.h and avx512.h share. docs/architecture.md explains the dialect.
-// Operands run from sources to destination, as everywhere in Go assembly. Of a
-// vector macro's operands, only those named c may be constants (C0 to C15).
+// The part of the dialect that AVX2 and AVX-512 share. The dialect is the set of macros in which a kernel
+// is written once for every instruction set; docs/architecture.md introduces it.
+// Operands run from sources to destination, as everywhere in Go assembly. Of a vector macro's
+// operands, only those named c may be constants, which on AVX2 lie in memory.
+//
+// Needs: BY_ISA, from avx2.h or avx512.h, which include this file.
+// Defines: the general registers G0 to G12, integer instructions and branches (I_, IF_), and the
+// vector instructions that both sets spell alike (V_, and D_ for float64).
 
 #include "textflag.h"
 

@@ -1,4 +1,7 @@
 // The dialect on AVX2 with FMA: 16 registers of 8 lanes. avx512.h describes the macros.
+//
+// Needs: INTERNAL_PACKAGE, in a package under internal, since paths start from the package's folder.
+// Defines: what avx512.h does, except Q16 to Q31 and C0 to C15.
 
 #ifdef INTERNAL_PACKAGE
 #include "../isa/amd64.h"

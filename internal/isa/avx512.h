@@ -1,4 +1,8 @@
 // The dialect on AVX-512: 32 registers of 16 lanes. K1 and K2 belong to the macros.
+//
+// Needs: INTERNAL_PACKAGE, in a package under internal, since paths start from the package's folder.
+// Defines: all of amd64.h, BY_ISA, LANES, VECTOR, the vector registers Q0 to Q31, and the macros for
+// constants, tails, comparisons, folds and groups.
 
 #ifdef INTERNAL_PACKAGE
 #include "../isa/amd64.h"
@@ -62,10 +66,12 @@
 #define C13 Z29
 #define C14 Z30
 #define C15 Z31
+
+// V_CONSTANT loads entry i of the table of isa.Constant at G12, and V_LOAD_CONSTANT one at any address.
 #define V_CONSTANT(i, d) VBROADCASTSS ((i)*32)(G12), d
 #define V_LOAD_CONSTANT(off, base, d) V_SPLAT(off, base, d)
 
-// The first n lanes of a vector, 0 < n < LANES. V_SET_TAIL comes first.
+// The first n lanes of a vector, 0 < n < LANES. V_SET_TAIL comes first, and makes the mask 2ⁿ - 1.
 // Loads clear the other lanes. Both may overwrite Q15 on AVX2.
 #define V_SET_TAIL(n, t)              XORL t, t; BTSL n, t; DECL t; KMOVW t, K1
 #define V_LOAD_TAIL(n, off, base, d)  VMOVUPS.Z (off)(base), K1, d
@@ -76,9 +82,10 @@
 #define V_AT_MOST(c, x, d)  VMINPS x, c, d
 #define V_AT_LEAST(c, x, d) VMAXPS x, c, d
 
+// d &= x | c, and x may be overwritten. 0xe0 is the truth table of that.
 #define V_AND_OR(c, x, d) VPTERNLOGD $0xe0, c, x, d
 
-// Where x < c (or x > c), d becomes y, or zero. t may be overwritten.
+// Where x < c (or x > c, or x is NaN), d becomes y, or zero. t may be overwritten.
 #define V_WHERE_LT(x, c, y, d, t) VCMPPS CMP_LT, c, x, K2; VMOVAPS y, K2, d
 #define V_WHERE_GT(x, c, y, d, t) VCMPPS CMP_GT, c, x, K2; VMOVAPS y, K2, d
 #define V_WHERE_NAN(x, y, d, t)   VCMPPS CMP_NAN, x, x, K2; VMOVAPS y, K2, d

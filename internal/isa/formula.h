@@ -1,7 +1,10 @@
-// Words for element-wise formulas, which map.h and reduce.h turn into loops.
+// The words of element-wise formulas, which map.h and reduce.h turn into loops.
 //
-// A formula has four variables, X, T, U and W, and four arrays, P0 to P3. Each
-// word is issued for up to four vectors in turn, so that their chains overlap.
+// A formula has four variables, X, T, U and W, and four arrays, P0 to P3. Each word is issued for
+// up to four vectors in turn, called streams, so that their chains of dependence overlap.
+//
+// Needs: avx2.h, avx512.h or neon.h. Constant also needs a table of isa.Constant at G12.
+// Defines: all of call.h, P3, SPARE, the variables, CONSTANT, Hold, and the words from Load to ClearLT.
 
 #ifdef INTERNAL_PACKAGE
 #include "../isa/call.h"
@@ -12,6 +15,7 @@
 #define P3    G4 // in the place of SPILL
 #define SPARE G6 // overwritten by the loops
 
+// A variable lists its register in each stream, and s picks one. The fifth place is for Hold.
 #define X(s) s(Q8, Q0, Q4, Q12, _)
 #define T(s) s(Q9, Q1, Q5, Q13, _)
 #define U(s) s(Q10, Q2, Q6, Q14, _)
@@ -34,7 +38,7 @@
 #define NOTHING
 
 // EACH(M, ...) is M(stream, ...) for each vector in flight. The loops define it,
-// and with it READ and WRITE.
+// and with it READ and WRITE. The assembler has no variadic macros, so _ fills the unused places.
 #define WITH2(s, op, a, b, c, d, e) op(a(s), b(s))
 #define WITH3(s, op, a, b, c, d, e) op(a(s), b(s), c(s))
 #define WITH4(s, op, a, b, c, d, e) op(a(s), b(s), c(s), d(s))
@@ -48,6 +52,7 @@
 // AVX2 would run out of loads, so there the first vector loads a constant and the others copy it.
 #define SHARED(d, first, each) BY_ISA(first; EACH(WITH_COPY, V_MOVE, d, _, _, _, _), each, each)
 
+// Set, Floor and Ceiling are Move, AtLeast and AtMost for a named constant.
 #define Load(array, d)          EACH(WITH_ARRAY, READ, array, d, _, _, _)
 #define Store(x, array)         EACH(WITH_ARRAY, WRITE, array, x, _, _, _)
 #define Splat(off, base, d)     EACH(WITH_ADDRESS, V_SPLAT, off, base, d, _, _)
@@ -88,8 +93,3 @@
 
 // The plain TERMS of reduce.h.
 #define IN_ORDER(G, i) G(TAKE, i)
-
-// INDEXED_KERNEL starts a kernel that JUMP_VIA(kernels<>, index, ...) reaches.
-#define INDEXED_KERNEL(index, name) \
-	DATA kernels<>+((index)*8)(SB)/8, $name<>(SB) \
-	TEXT name<>(SB), NOSPLIT, $0

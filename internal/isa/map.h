@@ -1,6 +1,9 @@
-// Included after the definition of FORMULA, this runs it over LEFT elements and
-// undefines it. It leaves P0 to P3 past their last elements.
+// A loop that runs a formula over LEFT elements: four vectors at a time, then one, then the tail.
 // Every element goes through the same instructions, so position cannot change bits.
+// It leaves P0 to P3 past their last elements.
+//
+// Needs: formula.h, and FORMULA, which it undefines.
+// Defines: the labels four, single, one, tail and mapped.
 
 #define ADVANCE(bytes) I_ADD(bytes, P0); I_ADD(bytes, P1); I_ADD(bytes, P2); I_ADD(bytes, P3)
 #define READ(off, p, d)  V_LOAD(off, p, d)

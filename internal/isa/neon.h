@@ -1,6 +1,9 @@
 // The dialect on NEON (base ARMv8.0): 32 registers of 4 lanes. amd64.h and
 // avx512.h describe the macros. A vector register is a bare number here, so that
 // it can go into an encoding. R16 and R17 belong to the macros.
+//
+// Needs: nothing.
+// Defines: what avx512.h does, and a macro named after each instruction that it encodes.
 
 #include "textflag.h"
 
@@ -216,6 +219,7 @@
 #define V_WHERE_NAN(x, y, d, t)   FCMEQ_4S(x, x, t); BIF_16B(t, y, d)
 #define V_CLEAR_LT(x, c, d, t)    FCMGT_4S(x, c, t); BIC_16B(t, d, d)
 
+// NEON has no instruction that gathers a bit from each lane.
 // Each lane narrows to 16 bits, keeps its own bit, and the four are ORed together.
 #define V_NONZERO(x, g, t) \
 	FCMEQ_ZERO_4S(x, x); XTN_4H(x, x); FMOVD F(x), g \

@@ -1,5 +1,7 @@
-// Included after these definitions, this reduces LEFT elements of P0 and P1
-// into lane 0 of Q0, leaves both past their last elements, and undefines them:
+// A loop that reduces LEFT elements of P0 and P1 into lane 0 of Q0, and leaves both past their last elements.
+//
+// Defines: the labels take16, rest, takeTail and fold.
+// Needs: formula.h, and these macros, which it undefines:
 //
 //	START(sum)        sets an empty sum
 //	TERM(off, sum)    takes the vectors that READ(off, array, d) loads into sum;

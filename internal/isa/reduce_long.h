@@ -1,5 +1,8 @@
 // The blocks of 64 and 32 of reduce.h. They have a file of their own because the
 // assembler expands macros even under a false #ifdef, and gives up after 100.
+//
+// Needs: the macros of reduce.h, which includes this file.
+// Defines: the labels take64, take32, foldTo16 and by16.
 
 	IF_LT(LEFT, $32, by16)
 	GROUP1(BEGIN, _)
