@@ -49,7 +49,6 @@
 #define PREFETCH(off, base)    PREFETCHT0 (off)(base)
 #define PREFETCH_L2(off, base) PREFETCHT1 (off)(base)
 #define BYTES(field, d)        I_MOVE(field(ARGS), d); I_SHL(2, d) // from a count of floats
-#define RETURN                 VZEROUPPER; RET
 
 #define V_LOAD(off, base, d)   VMOVUPS (off)(base), d
 #define V_STORE(x, off, base)  VMOVUPS x, (off)(base)

@@ -146,7 +146,6 @@
 #define PREFETCH(off, base)    PRFM (off)(base), PLDL1KEEP
 #define PREFETCH_L2(off, base) PRFM (off)(base), PLDL2KEEP
 #define BYTES(field, d)        I_MOVE(field(ARGS), d); I_SHL(2, d)
-#define RETURN                 RET
 
 #define V_LOAD(off, base, d)   FMOVQ (off)(base), F(d)
 #define V_STORE(x, off, base)  FMOVQ F(x), (off)(base)
