@@ -11,6 +11,7 @@ import (
 	"github.com/simdml/simdml/cluster"
 	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
+	"github.com/simdml/simdml/onnx"
 )
 
 var activations = map[string]net.Activation{
@@ -144,6 +145,10 @@ func simdmlPredict(w *work, model *net.Model) (trial, error) {
 		}
 		return err
 	})
+}
+
+func (w *work) importModel() (*net.Model, error) {
+	return onnx.LoadFile(w.onnxFile, onnx.Output(w.outputs...))
 }
 
 func simdmlInt8(w *work, options net.QuantizeOptions) (trial, error) {
