@@ -22,6 +22,21 @@ func swapped(op graph.Op) func(*node) *value {
 
 func (m *importer) not(x *value) *value { return m.sub(number(1), x) }
 
+func (n *node) and() *value { return n.both(n.in(0), n.in(1)) }
+func (n *node) or() *value  { return n.not(n.both(n.not(n.in(0)), n.not(n.in(1)))) }
+
+// both is And. A comparison with NaN gives NaN here, which must not matter where the other operand is
+// false: graphs test for missing values that way.
+func (m *importer) both(a, b *value) *value {
+	if !a.computed && !b.computed {
+		return m.mul(a, b)
+	}
+	unlessFalse := func(x, other *value) *value {
+		return m.combine(graph.Mask, x, m.combine(graph.FillMissing, other, number(1)))
+	}
+	return m.mul(unlessFalse(a, b), unlessFalse(b, a))
+}
+
 func (m *importer) nonzero(x *value) *value {
 	return m.combine(graph.Mask, number(1), x).typed(typeBool)
 }

@@ -116,9 +116,7 @@ func (e *exporter) int8Dense(d *quant.Dense, x string) (y string) {
 	}
 	weights := initializer(e, typeUint8, mapped(d.Weights, unsigned), d.Inputs, d.Units)
 	zeros, scales := initializer(e, typeUint8, mapped(zeroPoints, unsigned), d.Units), e.vector(d.Scales)
-	product := func(q, scale, zero string) string {
-		return e.op("Mul", e.cast(e.op("MatMulInteger", q, weights, zero, zeros), typeFloat), e.op("Mul", scale, scales))
-	}
+	sums := func(q, zero string) string { return e.cast(e.op("MatMulInteger", q, weights, zero, zeros), typeFloat) }
 	switch in := d.Input; in.Scheme {
 	case quant.Static:
 		if in.Max-in.Min < 255 {
@@ -130,7 +128,7 @@ func (e *exporter) int8Dense(d *quant.Dense, x string) (y string) {
 	case quant.Dynamic:
 		results := []string{e.newName("quantized"), e.newName("scale"), e.newName("zero")}
 		e.addNode("DynamicQuantizeLinear", []string{x}, results)
-		y = product(results[0], results[1], results[2])
+		y = e.op("Mul", sums(results[0], results[2]), e.op("Mul", results[1], scales))
 	case quant.Symmetric:
 		factors := in.Factors
 		if factors == nil {
@@ -140,7 +138,8 @@ func (e *exporter) int8Dense(d *quant.Dense, x string) (y string) {
 		magnitude := e.op("Max", e.reduce("ReduceMax", e.op("Abs", x)), e.scalar(rewrite.LeastMagnitude))
 		zero := initializer(e, typeUint8, []uint8{128})
 		q := e.op("QuantizeLinear", e.op("Mul", x, e.op("Div", e.scalar(127), magnitude)), e.scalar(1), zero)
-		y = product(q, e.op("Mul", magnitude, e.scalar(1.0/127)), zero)
+		// With the two scales multiplied first, ONNX Runtime 1.24 fuses these nodes and then scales the bias too.
+		y = e.op("Mul", e.op("Mul", sums(q, zero), scales), e.op("Mul", magnitude, e.scalar(1.0/127)))
 	}
 	bias := d.Bias
 	if bias == nil { // written all the same, so that no later shift is taken for it

@@ -23,10 +23,6 @@ func int8Formulas() []formula {
 	x := argument
 	dense := func(p pattern) pattern { return named(layer, op(graph.Dense, p)) }
 	round := func(p pattern) pattern { return op(graph.Round, p) }
-	// scaled multiplies a layer's integer sums by the row's scale and each unit's.
-	scaled := func(q, scale pattern) pattern {
-		return mul(dense(q), oneOf(mul(spread(scale), vector(scales)), spread(mul(scale, vector(scales)))))
-	}
 	addLayer := func(m match, input quant.Input) int {
 		n := m.node(layer)
 		unitScales := m.node(scales).Values
@@ -41,6 +37,7 @@ func int8Formulas() []formula {
 	rangeScale := named(inputScale, clip(LeastScale, float32(math.Inf(1)), div(add(reach(x), reach(negative(x))), number(255))))
 	zero := spread(round(div(reach(negative(x)), rangeScale)))
 	dynamic := sub(clip(0, 255, op(graph.Add, round(div(x, spread(rangeScale))), zero)), zero)
+	bothScales := oneOf(mul(spread(rangeScale), vector(scales)), spread(mul(rangeScale, vector(scales))))
 
 	// What Save writes for quant.Symmetric.
 	const factors = steps
@@ -55,8 +52,8 @@ func int8Formulas() []formula {
 		{dense(mul(named(steps, op(graph.Clip, round(div(x, scalar(inputScale))))), scalar(inputScale))), func(m match) int {
 			return staticInt8(m, m.node(steps), m.first(inputScale))
 		}},
-		{scaled(dynamic, rangeScale), func(m match) int { return addLayer(m, quant.Input{Scheme: quant.Dynamic}) }},
-		{scaled(symmetric, mul(magnitude, number(1.0/127))), func(m match) int {
+		{mul(dense(dynamic), bothScales), func(m match) int { return addLayer(m, quant.Input{Scheme: quant.Dynamic}) }},
+		{mul(mul(dense(symmetric), vector(scales)), spread(mul(magnitude, number(1.0/127)))), func(m match) int {
 			input := quant.Input{Scheme: quant.Symmetric}
 			if !all(m.node(factors).Values, 1) {
 				input.Factors = m.node(factors).Values
