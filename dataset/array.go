@@ -24,10 +24,11 @@ type array struct {
 	bigEndian bool
 	fortran   bool // the first dimension varies fastest
 
-	width   int
-	rows    int64 // how many were read
-	row     []byte
-	spelled []byte // the last result of text
+	width    int
+	rows     int64 // how many were read
+	position int   // the same, as shape wants it
+	row      []byte
+	spelled  []byte // the last result of text
 
 	// An array in Fortran order is read a block of rows at a time, column by column.
 	data        *io.SectionReader
@@ -55,7 +56,7 @@ func openArray(in *input, n *notation, readHeader func(*array) error) (source, s
 	}
 	a.dims = append(a.dims[:1], slices.DeleteFunc(a.dims[1:], func(n int64) bool { return n == 1 })...)
 	a.row = make([]byte, a.width*a.size)
-	s := shape{width: a.width, unit: "row", fitsFloat32: a.size <= 2 || a.kind == 'f' && a.size == 4}
+	s := shape{width: a.width, position: &a.position, unit: "row", fitsFloat32: a.size <= 2 || a.kind == 'f' && a.size == 4}
 	if a.fortran = a.fortran && a.width > 1; a.fortran {
 		return a, s, a.openColumns()
 	}
@@ -106,6 +107,7 @@ func (a *array) next(wait bool) error {
 		return readError(err)
 	}
 	a.rows++
+	a.position++
 	return nil
 }
 
@@ -129,6 +131,7 @@ func (a *array) gatherRow() error {
 		copy(a.row[column*a.size:], values[i*a.size:][:a.size])
 	}
 	a.rows++
+	a.position++
 	return nil
 }
 
@@ -174,17 +177,23 @@ func (a *array) value(column int) float64 {
 func (a *array) isText() bool { return a.kind == 'S' || a.kind == 'U' }
 
 func (a *array) fill(dst []float32, columns []int) bool {
+	if a.isText() || a.notation.sentinels != nil {
+		return false
+	}
 	if a.kind == 'u' && a.size == 1 { // images, and by far the largest files
 		for i, column := range columns {
 			dst[i] = float32(a.row[column])
 		}
 		return true
 	}
-	if a.isText() {
-		return false
-	}
+	isNative := a.kind == 'f' && a.size == 4 && !a.bigEndian
 	for i, column := range columns {
-		if dst[i] = float32(a.value(column)); !stats.Finite(dst[i]) {
+		if isNative {
+			dst[i] = math.Float32frombits(binary.LittleEndian.Uint32(a.row[4*column:]))
+		} else {
+			dst[i] = float32(a.value(column))
+		}
+		if !stats.Finite(dst[i]) {
 			return false
 		}
 	}
@@ -229,8 +238,6 @@ func (a *array) text(column int) []byte {
 }
 
 func (a *array) notes() []*Error { return nil }
-
-func (a *array) position() int { return int(a.rows) }
 
 func (a *array) doubt() error { return nil }
 

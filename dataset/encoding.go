@@ -232,7 +232,7 @@ type tally struct{ filled, unseen, clipped int }
 // encodeRow reads the current row through opts.Encoding. It returns a column with a gap that is not to be filled, or -1.
 func (r *Reader) encodeRow(dst []float32) (gapAt int, err error) {
 	e := r.opts.Encoding
-	if e.isPlain && r.fill(dst, r.columns) {
+	if e.isPlain && r.src.fill(dst, r.columns) {
 		return -1, nil
 	}
 	for i, column := range r.columns {

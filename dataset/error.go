@@ -95,7 +95,7 @@ func (r *Reader) locateIn(t *Table, e *Error, row, column int) *Error {
 
 // locate places e in a column of the current row.
 func (r *Reader) locate(e *Error, column int) *Error {
-	return r.inColumn(e.at(r.unit, r.src.position()), column)
+	return r.inColumn(e.at(r.unit, *r.position), column)
 }
 
 func (r *Reader) inColumn(e *Error, column int) *Error {

@@ -85,7 +85,7 @@ func openText(in *input, opts *Options, n *notation, use purpose) (source, shape
 		return nil, shape{}, err
 	}
 	s, err := l.shapeFrom(first)
-	s.unit = "line"
+	s.position, s.unit = &t.line, "line"
 	t.separator, t.width, t.kinds = first.separator, s.width, first.kinds
 	if first.words == 0 {
 		t.values, t.starts = make([]float64, s.width), make([]int, s.width)

@@ -13,7 +13,7 @@ import (
 
 // gatherRow reads the current row with its gaps and its text.
 func (r *Reader) gatherRow(dst []float32) {
-	if !r.hasDictionary && r.fill(dst, r.columns) {
+	if !r.hasDictionary && r.src.fill(dst, r.columns) {
 		return
 	}
 	for i, column := range r.columns {

@@ -175,7 +175,7 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 		case err == errNotYet:
 			return n, nil
 		case err == errEmptyRow && r.opts.Encoding == nil && !r.opts.Encode:
-			err = r.skip(func() *Error { return failf("SkipIncomplete", "%v", errEmptyRow).at(r.unit, r.src.position()) })
+			err = r.skip(func() *Error { return failf("SkipIncomplete", "%v", errEmptyRow).at(r.unit, *r.position) })
 		case err == nil || err == errEmptyRow:
 			complete, err = r.readRow(dst.Row(n))
 		}
@@ -189,8 +189,8 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 			return n, join(r.problems)
 		}
 		asRead := t.X.Rows + n + len(t.Skipped)
-		if lines := r.src.position() - asRead; len(r.offsets) == 0 || lines != r.offsets[len(r.offsets)-1].lines {
-			r.offsets = append(r.offsets, offset{asRead, lines})
+		if last := len(r.offsets) - 1; last < 0 || *r.position-asRead != r.offsets[last].lines {
+			r.offsets = append(r.offsets, offset{asRead, *r.position - asRead})
 		}
 		if complete {
 			n++
@@ -208,7 +208,7 @@ func (r *Reader) readRow(dst []float32) (complete bool, err error) {
 	case r.opts.Encode: // this leaves a trace of the row, so it waits until the row is known to have a target
 	case r.opts.Encoding != nil:
 		gapAt, err = r.encodeRow(dst)
-	case !r.fill(dst, r.columns):
+	case !r.src.fill(dst, r.columns):
 		for i, column := range r.columns {
 			if dst[i], err = r.number(column); err != nil {
 				break
@@ -243,11 +243,6 @@ func (r *Reader) skip(describe func() *Error) error {
 		return nil
 	}
 	return r.firstGap
-}
-
-// fill is source.fill, which also gives up on a number that means a missing value.
-func (r *Reader) fill(dst []float32, columns []int) bool {
-	return r.src.fill(dst, columns) && (r.notation.sentinels == nil || !slices.ContainsFunc(dst, r.notation.isSentinel))
 }
 
 // number returns a cell of the current row that must be a number or a gap.

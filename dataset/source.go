@@ -15,8 +15,6 @@ type source interface {
 	cell(column int) (cell, *Error)
 	// text returns a cell as it is written. The result is valid until the next call.
 	text(column int) []byte
-	// position returns the line or row of the current row, from 1.
-	position() int
 	// notes says what was passed over or assumed so far.
 	notes() []*Error
 	// doubt reports whether the rows so far could mean something else.
@@ -35,6 +33,7 @@ type shape struct {
 	width       int
 	names       []string // nil without a header
 	textColumns []int    // the columns that hold text in the first row
+	position    *int     // the line or row that the source is on, from 1
 	unit        string   // what position counts: "line" or "row"
 	isText      bool     // the file is CSV or its kin
 	fitsFloat32 bool     // no value needs rounding

@@ -41,7 +41,15 @@ type text struct {
 
 func (t *text) next(wait bool) error {
 	for t.released == 0 {
-		rec, err := t.take(wait)
+		var rec record
+		var err error
+		if len(t.ahead) > 0 {
+			rec, t.ahead = t.ahead[0], t.ahead[1:]
+		} else if !wait && !t.ready() && t.in.file == nil {
+			return errNotYet
+		} else {
+			rec, err = t.record(string([]byte{t.separator}))
+		}
 		if err == io.EOF {
 			for ; t.held > 0 && t.width > 1; t.held-- {
 				t.passOver(t.firstHeld)
@@ -52,20 +60,19 @@ func (t *text) next(wait bool) error {
 			return err
 		}
 		t.line, t.plain = rec.line, nil
-		if t.values != nil && t.scanPlain(rec.text) {
-			t.plain = rec.text
-		} else if isRow, fault := t.splitRow(rec.text); isRow {
-			err = fault
-		} else {
+		if t.held == 0 && t.values != nil && t.scanPlain(rec.text) {
+			t.plain, t.summaries.line = rec.text, 0
+			return nil
+		}
+		isRow, err := t.splitRow(rec.text)
+		if !isRow {
 			continue
 		}
 		if t.held > 0 {
 			t.ahead, t.released, t.held = slices.Insert(t.ahead, 0, rec), t.held, 0
 			break
 		}
-		if t.plain != nil {
-			t.summaries.line = 0
-		} else if !t.readsFirst || t.opts.Encoding == nil { // to a model, "Average" may be a level
+		if !t.readsFirst || t.opts.Encoding == nil { // to a model, "Average" may be a level
 			t.summaries.add(t.cells[0], t.line)
 		}
 		return err
@@ -74,17 +81,6 @@ func (t *text) next(wait bool) error {
 	t.firstHeld++
 	t.released--
 	return errEmptyRow
-}
-
-func (t *text) take(wait bool) (rec record, err error) {
-	if len(t.ahead) > 0 {
-		rec, t.ahead = t.ahead[0], t.ahead[1:]
-		return rec, nil
-	}
-	if !wait && !t.ready() && t.in.file == nil {
-		return rec, errNotYet
-	}
-	return t.record(string([]byte{t.separator}))
 }
 
 // splitRow sets t.cells from a line, and reports whether that is a row with something in it.
@@ -163,6 +159,9 @@ func (t *text) scanPlain(line []byte) bool {
 }
 
 func (t *text) fill(dst []float32, columns []int) bool {
+	if t.notation.sentinels != nil {
+		return false
+	}
 	for i, column := range columns {
 		if t.plain != nil {
 			dst[i] = float32(t.values[column])
@@ -206,8 +205,6 @@ func (t *text) cell(column int) (cell, *Error) {
 }
 
 func (t *text) locate(e *Error) *Error { return e.at("line", t.line) }
-
-func (t *text) position() int { return t.line }
 
 func (t *text) notes() (notes []*Error) {
 	if t.passedOver > 0 {

@@ -41,6 +41,9 @@ func infoCommand(flags *flag.FlagSet) action {
 			printNames(c.out, "classes", m.classes)
 			printPorts(c.out, "input", m.network.InputPorts())
 			printPorts(c.out, "output", m.network.OutputPorts())
+			for _, name := range m.otherOutputs {
+				fmt.Fprintf(c.out, "output %s: not chosen; --output chooses it\n", printable(name))
+			}
 		}
 		if encoding, _ := dataset.EncodingFrom(m.metadata); encoding != nil && encoding.Target() != "" {
 			fmt.Fprintln(c.out, "target", printable(encoding.Target()))

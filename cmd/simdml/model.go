@@ -6,10 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"io/fs"
-	"path/filepath"
 	"strings"
-	"testing/fstest"
 
 	"github.com/simdml/simdml/cluster"
 	"github.com/simdml/simdml/internal/graph"
@@ -27,6 +24,7 @@ type model struct {
 	features        []string
 	classes         []string // nil if the model gives only numbers
 	header          []string // for the class, if there is one, and the outputs
+	otherOutputs    []string // those of an ONNX graph that were not chosen
 	description     string
 	metadata        map[string]string
 
@@ -39,22 +37,21 @@ type model struct {
 
 // modelFlags adds the flags of every command that reads a model, and returns its loader.
 func modelFlags(flags *flag.FlagSet) func(c console, path string) (*model, error) {
-	var options []onnx.Option
-	flags.Func("onnx-output", "the `name` of the ONNX output to compute (default: the first)", func(name string) error {
-		options = []onnx.Option{onnx.Output(name)}
-		return nil
-	})
+	var outputs []string
+	for _, name := range []string{"output", "onnx-output"} {
+		listFlag(flags, &outputs, name, "the `names` of the ONNX outputs to compute, with commas between")
+	}
 	return func(c console, path string) (m *model, err error) {
 		c.progress = nil
 		err = c.read(path, func(in io.Reader) error {
-			m, err = loadModel(in, path, options)
+			m, err = loadModel(in, path, outputs)
 			return err
 		})
 		return m, err
 	}
 }
 
-func loadModel(in io.Reader, path string, options []onnx.Option) (*model, error) {
+func loadModel(in io.Reader, path string, outputs []string) (*model, error) {
 	var start bytes.Buffer
 	kind, err := modelfile.Identify(io.TeeReader(in, &start))
 	if err != nil {
@@ -62,31 +59,31 @@ func loadModel(in io.Reader, path string, options []onnx.Option) (*model, error)
 	}
 	whole := io.MultiReader(&start, in)
 	var network *net.Model
+	var otherOutputs []string
+	options := []onnx.Option{onnx.Output(outputs...), onnx.OtherOutputs(&otherOutputs)}
 	switch {
-	case kind != modelfile.ONNX && options != nil:
-		return nil, usageError("--onnx-output is only for ONNX files")
+	case kind != modelfile.ONNX && outputs != nil:
+		return nil, usageError("--output is only for ONNX files")
 	case kind == modelfile.KMeans:
 		return loadKMeans(whole)
 	case kind == modelfile.Network:
 		network, err = net.Load(whole)
+	case path != "-" && isRegular(stat(in)): // its folder may hold the weights
+		network, err = onnx.LoadFile(path, options...)
 	default:
-		var folder fs.FS = modelFolder(path)
-		if path == "-" || !isRegular(stat(in)) {
-			data, err := io.ReadAll(whole)
-			if err != nil {
-				return nil, err
-			}
-			folder = fstest.MapFS{filepath.Base(path): {Data: data}}
-		}
-		network, err = onnx.Load(folder, filepath.Base(path), options...)
-		if err != nil { // the caller names the file
-			err = errors.New(strings.Replace(err.Error(), filepath.Base(path)+": ", "", 1))
+		var data []byte
+		if data, err = io.ReadAll(whole); err == nil {
+			network, err = onnx.LoadBytes(data, options...)
 		}
 	}
-	if err != nil {
-		return nil, err
+	if err != nil { // the caller names the file, and a flag names the outputs
+		return nil, errors.New(strings.NewReplacer("onnx: "+path+": ", "", "name the outputs that you want", "name with --output those that you want").Replace(err.Error()))
 	}
-	return networkModel(network, kind)
+	m, err := networkModel(network, kind)
+	if err == nil {
+		m.otherOutputs = otherOutputs
+	}
+	return m, err
 }
 
 const clusterColumn = "cluster"

@@ -121,3 +121,12 @@ func TestPredictNamesTheRowThatOverflowsKMeans(t *testing.T) {
 	}
 	wantText(t, r.log, fmt.Sprintf("row %d of the data", before+2))
 }
+
+func TestSeveralONNXOutputs(t *testing.T) {
+	t.Chdir(filepath.Join(corpus(t, "onnx-graphs"), "residual_two_heads"))
+	wantText(t, must(t, "info model.onnx", "").out, "\ninput tls_features: ", "\noutput service_type: ", "\noutput routing_decision: not chosen")
+	header, _, _ := strings.Cut(must(t, "predict model.onnx input.csv --output routing_decision,service_type", "").out, "\n")
+	if !strings.HasPrefix(header, "routing_decision_1,") || !strings.Contains(header, ",service_type_1,") {
+		t.Error(header)
+	}
+}

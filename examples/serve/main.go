@@ -18,7 +18,6 @@ import (
 	"log"
 	"math"
 	"net/http"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -47,7 +46,7 @@ func load(path string) (http.Handler, error) {
 	var model *net.Model
 	var err error
 	if filepath.Ext(path) == ".onnx" {
-		model, err = onnx.Load(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+		model, err = onnx.LoadFile(path)
 	} else {
 		model, err = net.LoadFile(path)
 	}
