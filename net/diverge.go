@@ -59,14 +59,14 @@ func (f *fit) exploded(p *graph.Plan) (bool, error) {
 		for _, row := range s.rows {
 			floor += float64(s.weight(row))
 		}
-		if s.startLoss == 0 && !(now.aim <= limit*floor) {
+		if s.startLoss == 0 && !(now.objective <= limit*floor) {
 			start, err := f.score(f.explosion.start, s.examples)
 			if err != nil {
 				return false, err
 			}
-			s.startLoss = start.aim
+			s.startLoss = start.objective
 		}
-		if now.aim <= limit*max(s.startLoss, floor) {
+		if now.objective <= limit*max(s.startLoss, floor) {
 			return false, nil
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Evaluate returns the model's loss and accuracy on rows x with targets y.
 func (m *Model) Evaluate(x, y mat.Matrix, loss Loss) (Score, error) {
-	p, ctx := m.plan(), context.Background()
+	p, ctx := m.core().FrozenPlan(), context.Background()
 	if p.Untrained {
 		return Score{}, ErrNoWeights
 	}
@@ -24,6 +24,9 @@ func (m *Model) Evaluate(x, y mat.Matrix, loss Loss) (Score, error) {
 	data, err := newExamples(ctx, p.Inputs, o, examples{x: x, y: y, xName: "x", yName: "y"}, nil)
 	if err == nil {
 		err = o.checkInputs(ctx, data)
+	}
+	if err == nil {
+		p, err = p.Until(o.reads)
 	}
 	if err != nil {
 		return Score{}, err
@@ -38,11 +41,8 @@ func (m *Model) Evaluate(x, y mat.Matrix, loss Loss) (Score, error) {
 // maxGathered bounds the inputs of a block of rows that evaluate copies.
 const maxGathered = 1 << 20
 
-// evaluate scores the examples a block at a time.
+// evaluate scores the examples a block at a time, with a plan that ends where the loss reads.
 func (m *Model) evaluate(ctx context.Context, p *graph.Plan, o *objective, data examples, workers *team.Team) (total tally, err error) {
-	if p, err = p.Until(o.reads); err != nil {
-		return total, err
-	}
 	blockRows := max(min(p.BlockRows, maxGathered/p.Inputs, len(data.rows)), 1)
 	blocks := (len(data.rows)-1)/blockRows + 1
 	tallies, failures := make([]tally, blocks), make([]error, blocks)

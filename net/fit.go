@@ -1,8 +1,8 @@
 package net
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -46,7 +46,7 @@ type FitOptions struct {
 	// Fit then ends, the model keeps the best weights, which may be those that it came with.
 	Patience int
 
-	// OnEpoch is called after each epoch, once the model has its weights.
+	// OnEpoch is called after each epoch, once the model has its weights. It may call Checkpoint.
 	OnEpoch func(Epoch)
 }
 
@@ -70,26 +70,25 @@ type History struct {
 // The model gets new weights after each epoch, unless their loss is orders of
 // magnitude above the start. If ctx is cancelled, or training diverges, Fit returns
 // the history so far with an error, and both model and trainer are as they were
-// after epoch History.Kept. With Patience, the model has the best weights.
+// after epoch History.Kept. With Patience, the model has the best weights, and a next
+// Fit with Patience takes up a cancelled run where it stopped.
 func (t *Trainer) Fit(ctx context.Context, x, y mat.Matrix, o FitOptions) (History, error) {
 	if t.model == nil {
-		return History{}, errors.New("net: a Trainer must come from Compile")
+		return History{}, errNotCompiled
 	}
 	if !t.busy.TryLock() {
-		return History{}, errors.New("net: this trainer is already in a Fit")
+		return History{}, errBusy
 	}
 	defer t.busy.Unlock()
-	// A first Fit that finished no epoch must not leave its standardising behind.
-	if p := t.model.plan(); p != t.source || isStandardized(p.Graph) != isStandardized(t.graph) {
-		if err := t.read(p); err != nil {
-			return History{}, err
-		}
+	if err := t.catchUp(o.Patience > 0); err != nil {
+		return History{}, err
 	}
 	f := &fit{Trainer: t, FitOptions: o, ctx: ctx}
 	if err := f.prepare(x, y); err != nil {
 		return History{}, err
 	}
 	err := f.run()
+	t.keepBest(err != nil && err == ctx.Err())
 	return f.history, err
 }
 
@@ -103,8 +102,10 @@ type fit struct {
 	pacer             team.Pacer
 	history           History
 	explosion         explosionTest
-	best              *graph.Plan // with Patience, the weights that have the lowest loss so far
-	lowest            float64
+
+	best   *graph.Plan // with Patience, the weights that have the lowest loss so far
+	lowest float64     // that loss
+	waited int         // the epochs since then
 }
 
 func (f *fit) run() error {
@@ -117,17 +118,12 @@ func (f *fit) run() error {
 	if err := f.recordStart(); err != nil {
 		return err
 	}
-	defer func() {
-		if f.best != nil && len(f.history.Epochs) > 0 {
-			f.model.core().SetPlan(f.best) // the next Fit reads it back
-		}
-	}()
 
 	order, published := make([]int32, len(f.train.rows)), 0
-	for number := 1; number <= f.Epochs; number++ {
+	for number := 1; number <= f.Epochs && (f.Patience == 0 || f.waited < f.Patience); number++ {
 		sound, err := f.epoch(number, order)
 		if err != nil {
-			f.state.copyFrom(&f.saved)
+			f.rollBack()
 			return err
 		}
 		if sound {
@@ -136,21 +132,19 @@ func (f *fit) run() error {
 		if f.OnEpoch != nil {
 			f.OnEpoch(f.history.Epochs[number-1])
 		}
-		if f.Patience > 0 && number-f.history.Kept >= f.Patience {
-			break
-		}
 	}
 	if published == len(f.history.Epochs) {
 		return nil
 	}
-	f.state.copyFrom(&f.saved)
+	f.rollBack()
 	if f.Patience > 0 && f.history.Kept > 0 {
 		return nil // the run ends with its best weights
 	}
 	return f.diverged(published+1, "the loss grew by orders of magnitude")
 }
 
-// recordStart notes the weights that the run begins with. Patience has to beat them, unless they are new.
+// recordStart notes the weights that the run begins with. Patience has to beat them, unless they are
+// new, or else the best weights of the interrupted run that this one takes up.
 func (f *fit) recordStart() (err error) {
 	start, trained := f.source, !f.source.Untrained
 	if !trained || isStandardized(start.Graph) != isStandardized(f.graph) {
@@ -158,13 +152,14 @@ func (f *fit) recordStart() (err error) {
 			return err
 		}
 	}
-	f.explosion, f.lowest = newExplosionTest(start, f.train), math.Inf(1)
+	f.explosion, f.lowest, f.waited = newExplosionTest(start, f.train), math.Inf(1), f.stop.waited
 	if f.Patience == 0 || !trained {
 		return nil
 	}
-	total, err := f.score(start, f.watched())
-	if total.aim < f.lowest {
-		f.best, f.lowest = start, total.aim
+	best := cmp.Or(f.stop.best, start)
+	total, err := f.score(best, f.watched())
+	if total.objective < f.lowest {
+		f.best, f.lowest = best, total.objective
 	}
 	return err
 }
@@ -181,6 +176,10 @@ func (f *fit) watched() examples {
 func (f *fit) score(p *graph.Plan, data examples) (tally, error) {
 	if len(data.rows) == 0 {
 		return tally{}, nil
+	}
+	p, err := f.scoring(p)
+	if err != nil {
+		return tally{}, err
 	}
 	return f.model.evaluate(f.ctx, p, f.objective, data, f.workers)
 }
@@ -209,15 +208,16 @@ func (f *fit) epoch(number int, order []int32) (sound bool, err error) {
 		record.Validation = watched.mean()
 	}
 	f.history.Epochs = append(f.history.Epochs, record)
-	if exploded {
+	if f.waited++; exploded {
 		return false, nil
 	}
-	f.publish(p)
-	if f.Patience > 0 && watched.aim < f.lowest {
-		f.best, f.lowest, f.history.Kept = p, watched.aim, number
-	} else if f.best == nil {
-		f.history.Kept = number
+	if f.Patience > 0 && watched.objective < f.lowest {
+		f.best, f.lowest = p, watched.objective
 	}
+	if f.best == p || f.best == nil {
+		f.history.Kept, f.waited = number, 0
+	}
+	f.publish(p, earlyStop{f.best, p, f.waited})
 	return true, nil
 }
 
@@ -247,11 +247,12 @@ func (f *fit) takeSteps(order []int32) (total tally, err error) {
 			}
 			total.add(scores)
 		}
-		if math.IsNaN(total.aim) || math.IsInf(total.aim, 0) {
+		if math.IsNaN(total.objective) || math.IsInf(total.objective, 0) {
 			return total, f.diverged(len(f.history.Epochs)+1, "the loss is no longer finite")
 		}
 	}
-	if !allFinite(f.state.values) {
+	// A first moment that is not finite spoils its weight, but an infinite second one only freezes it.
+	if !allFinite(f.state.values[:f.parameters]) || !allFinite(f.moments()[f.parameters:]) {
 		return total, f.diverged(len(f.history.Epochs)+1, "the weights are no longer finite")
 	}
 	f.state.epochs++

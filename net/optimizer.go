@@ -31,18 +31,19 @@ type Adam struct {
 
 // rule is either optimiser, with its defaults filled in.
 type rule struct {
+	name                               string
 	adam                               bool
 	moments                            int
 	rate, beta1, beta2, epsilon, decay float64
 }
 
 func (s SGD) rule() (rule, error) {
-	r := rule{moments: 1, rate: cmp.Or(s.Rate, 0.01), beta1: s.Momentum}
+	r := rule{name: "SGD", moments: 1, rate: cmp.Or(s.Rate, 0.01), beta1: s.Momentum}
 	return r, cmp.Or(checkBelow("Rate", r.rate, math.MaxFloat32), checkBelow("Momentum", r.beta1, 1))
 }
 
 func (a Adam) rule() (rule, error) {
-	r := rule{true, 2, cmp.Or(a.Rate, 0.001), cmp.Or(a.Beta1, 0.9), cmp.Or(a.Beta2, 0.999), cmp.Or(a.Epsilon, 1e-7), a.WeightDecay}
+	r := rule{"Adam", true, 2, cmp.Or(a.Rate, 0.001), cmp.Or(a.Beta1, 0.9), cmp.Or(a.Beta2, 0.999), cmp.Or(a.Epsilon, 1e-7), a.WeightDecay}
 	return r, cmp.Or(checkBelow("Rate", r.rate, math.MaxFloat32), checkBelow("Beta1", r.beta1, 1), checkBelow("Beta2", r.beta2, 1),
 		checkBelow("Epsilon", r.epsilon, math.MaxFloat32), checkBelow("WeightDecay", r.decay, math.MaxFloat32))
 }

@@ -102,6 +102,7 @@ func (f *fit) standardize() error {
 		restore.Role = graph.Restores
 		g.Outputs[0].Node = g.Add(restore, g.Outputs[0].Node)
 	}
+	f.stale = true // until an epoch has ended, the model does not standardise
 	return f.setGraph(g)
 }
 

@@ -143,7 +143,7 @@ func newQuantizer(m *Model, sample mat.Matrix) (q *quantizer, err error) {
 
 // measureValues returns the statistics of the columns of some nodes' values, side by side.
 func (m *Model) measureValues(nodes []graph.Output, sample mat.Matrix) ([]quant.Column, error) {
-	p, err := m.plan().Until(nodes)
+	p, err := m.core().FrozenPlan().Until(nodes)
 	if err != nil {
 		return nil, fmt.Errorf("net: %w", err)
 	}

@@ -8,12 +8,15 @@ import (
 	"github.com/simdml/simdml/mat"
 )
 
+const signBit = 1 << 31
+
 // rowScore is how one row fared.
 type rowScore struct {
-	class   int32   // of its target
-	correct float32 // the share of its outputs that were
-	loss    float64
-	aim     float64 // the loss that training lowers, which differs for standardised targets
+	class     int32   // of its target
+	isIndex   bool    // the target was given as that class
+	correct   float32 // the share of its outputs that were
+	loss      float64
+	objective float64 // the loss that training lowers, which differs for standardised targets
 }
 
 // classOf returns the class of a row of y, or 0 for regression.
@@ -32,14 +35,14 @@ func (o *objective) loadTargets(targets []float32, scores []rowScore, y mat.Matr
 	if o.takesIndices(y.Cols) {
 		clear(targets)
 		for i, row := range rows {
-			scores[i].class = int32(y.Data[int(row)*y.Stride])
+			scores[i].class, scores[i].isIndex = int32(y.Data[int(row)*y.Stride]), true
 			targets[i*o.width+int(scores[i].class)] = 1
 		}
 		return
 	}
 	for i, row := range rows {
 		copy(targets[i*o.width:], y.Row(int(row)))
-		scores[i].class = o.classOf(y.Row(int(row)))
+		scores[i].class, scores[i].isIndex = o.classOf(y.Row(int(row))), false
 	}
 	if o.standardize != nil {
 		all := graph.Rows{Data: targets, Stride: o.width}
@@ -54,7 +57,7 @@ func (o *objective) score(scores []rowScore, outputs, targets, work []float32) [
 	case BinaryCrossEntropy:
 		// The loss is softplus(z) − y·z. Taking max(z, 0) out of softplus keeps a small loss exact.
 		for i, z := range outputs {
-			work[i] = math.Float32frombits(math.Float32bits(z) | 1<<31)
+			work[i] = math.Float32frombits(math.Float32bits(z) | signBit) // -|z|
 		}
 		act.Softplus(work, work)
 	case CrossEntropy:
@@ -68,11 +71,13 @@ func (o *objective) score(scores []rowScore, outputs, targets, work []float32) [
 		case BinaryCrossEntropy:
 			s.loss, s.correct = binaryScore(output, target, work[at:])
 		case CrossEntropy:
-			s.loss = -float64(mat.Dot(target, work[at:at+o.width]))
+			if s.loss = -float64(work[at+int(s.class)]); !s.isIndex {
+				s.loss = crossEntropy(target, work[at:at+o.width])
+			}
 		default:
 			s.loss = float64(mat.SquaredDistance(output, target) / 2)
 		}
-		if s.aim = s.loss; o.standardize != nil {
+		if s.objective = s.loss; o.standardize != nil {
 			s.loss = 0
 			for j, spread := range o.spreads {
 				miss := float64(output[j]-target[j]) * float64(spread)
@@ -108,9 +113,26 @@ func hasClass(outputs []float32, class int) bool {
 	return true
 }
 
+// crossEntropy returns -Σ target·logProbability. A class that a mask has ruled out has a logarithm
+// of -∞, which counts for nothing where the target is 0.
+func crossEntropy(target, logProbabilities []float32) (loss float64) {
+	if loss := mat.Dot(target, logProbabilities); loss == loss {
+		return -float64(loss)
+	}
+	for j, share := range target {
+		if share != 0 {
+			loss -= float64(share * logProbabilities[j])
+		}
+	}
+	return loss
+}
+
 func binaryScore(logits, targets, tails []float32) (loss float64, correct float32) {
 	for j, z := range logits {
-		loss += float64(tails[j] + (max(z, 0) - float32(targets[j]*z)))
+		term := tails[j] + (max(z, 0) - float32(targets[j]*z))
+		if term == term || z != z || targets[j] != min(max(z, 0), 1) { // else a mask made z infinite, on the target's side
+			loss += float64(term)
+		}
 		if (z >= 0) == (targets[j] >= 0.5) {
 			correct++
 		}
@@ -135,24 +157,24 @@ func weigh(scores []rowScore, weights []float32, rows []int32) {
 	}
 	for i, row := range rows {
 		scores[i].loss *= float64(weights[row])
-		scores[i].aim *= float64(weights[row])
+		scores[i].objective *= float64(weights[row])
 	}
 }
 
 // tally adds up scores, in the order given.
 type tally struct {
-	loss, aim, correct float64
-	rows               int
+	loss, objective, correct float64
+	rows                     int
 }
 
 func (t *tally) add(scores []rowScore) {
 	for _, s := range scores {
-		t.merge(tally{s.loss, s.aim, float64(s.correct), 1})
+		t.merge(tally{s.loss, s.objective, float64(s.correct), 1})
 	}
 }
 
 func (t *tally) merge(other tally) {
-	*t = tally{t.loss + other.loss, t.aim + other.aim, t.correct + other.correct, t.rows + other.rows}
+	*t = tally{t.loss + other.loss, t.objective + other.objective, t.correct + other.correct, t.rows + other.rows}
 }
 
 func (t *tally) mean() Score { return Score{t.loss / float64(t.rows), t.correct / float64(t.rows)} }

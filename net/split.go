@@ -3,7 +3,6 @@ package net
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 )
 
 // split holds out a share of each class. A class's rows, in their order, fall into groups
@@ -41,17 +40,4 @@ func split(ctx context.Context, e examples, o *objective, share float64, seed ui
 		return nil
 	})
 	return train, held, err
-}
-
-// shuffle puts the rows in a random order, by Fisher and Yates's method.
-func shuffle(ctx context.Context, rows []int32, source *rand.PCG) error {
-	r := rand.New(source)
-	for i := len(rows) - 1; i > 0; i-- {
-		if i%pollValues == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		j := r.IntN(i + 1)
-		rows[i], rows[j] = rows[j], rows[i]
-	}
-	return nil
 }

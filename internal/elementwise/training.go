@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// Negligible is the size below which an optimiser's moment becomes 0. It is far enough above the
+	// Negligible is the size below which a weight or an optimiser's moment becomes 0. It is far enough above the
 	// denormals that no decay lands among them, and far below what could move a weight.
 	Negligible = 0x1p-100
 
@@ -61,7 +61,7 @@ func (u *Update) applyGo(op Op, weights, grad, first, second []float32) {
 	for j, g := range grad {
 		if op == opSGD {
 			first[j] = dropBelow(Negligible, g+float32(beta1*first[j]))
-			weights[j] -= float32(rate * first[j])
+			weights[j] = dropBelow(Negligible, weights[j]-float32(rate*first[j]))
 			continue
 		}
 		g = dropBelow(leastGradient, g)

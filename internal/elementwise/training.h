@@ -45,7 +45,7 @@ KERNEL(sgd)
 	SGD_CONSTANTS
 #define FORMULA \
 	OPERANDS; Fma(BETA1, T, X); DROP_NEGLIGIBLE(X, T); Store(X, OTHER) \
-	Load(DST, W); Fms(RATE, X, W); Store(W, DST)
+	Load(DST, W); Fms(RATE, X, W); DROP_NEGLIGIBLE(W, X); Store(W, DST)
 #include "map_rows.h"
 
 KERNEL(adam)

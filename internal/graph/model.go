@@ -86,11 +86,12 @@ func (m *Model) Relabel(change func(*Labels)) {
 }
 
 // Clone returns a model with the same plan and labels.
-func (m *Model) Clone() *Model { return modelOf(m.Plan(), m.Labels()) }
+func (m *Model) Clone() *Model { return modelOf(m.FrozenPlan(), m.Labels()) }
 
 // Graph returns the model as a graph, with its labels and copies of its dense layers' weights.
 func (m *Model) Graph() (*Graph, error) {
-	p := m.Plan()
+	p := m.hold()
+	defer p.release()
 	if p.Untrained {
 		return nil, ErrNoWeights
 	}
@@ -102,6 +103,11 @@ func (m *Model) Graph() (*Graph, error) {
 // Predict runs one row through p, with m's scratch memory. The caller has checked the lengths.
 func (m *Model) Predict(p *Plan, dst, row []float32) error {
 	switch {
+	case p.mayChange():
+		p = m.hold()
+		err := m.Predict(p.held(), dst, row)
+		p.release()
+		return err
 	case p.oneCall != nil:
 		isa.Run(p.oneCall, &dst[0], &row[0], nil)
 		return nil
@@ -118,6 +124,10 @@ func (m *Model) Predict(p *Plan, dst, row []float32) error {
 // PredictInScratch is Predict for a caller that has no room for the outputs. They are valid until
 // the item is released, which the caller must do even after an error.
 func (m *Model) PredictInScratch(p *Plan, row []float32) (outputs []float32, item *mem.Item[[]float32], err error) {
+	if p.mayChange() {
+		p = m.hold()
+		defer p.release()
+	}
 	item = m.acquireRow(p.scratch + p.Outputs)
 	outputs = item.Value[p.scratch:][:p.Outputs]
 	return outputs, item, p.runRow(outputs, row, item.Value)
@@ -125,6 +135,12 @@ func (m *Model) PredictInScratch(p *Plan, row []float32) (outputs []float32, ite
 
 // PredictBatch runs the rows of x through p, a block at a time. Any error is an *IndexError.
 func (m *Model) PredictBatch(p *Plan, dst, x *mat.Matrix) error {
+	if p.mayChange() {
+		p = m.hold()
+		err := m.PredictBatch(p.held(), dst, x)
+		p.release()
+		return err
+	}
 	size := p.scratch * min(x.Rows, p.BlockRows)
 	if size <= stackScratch {
 		var scratch [stackScratch + mem.Line]float32

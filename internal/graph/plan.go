@@ -9,7 +9,7 @@ import (
 	"github.com/simdml/simdml/mat"
 )
 
-// Plan is a graph made ready to run. It never changes once it is shared.
+// Plan is a graph made ready to run. It never changes once it is shared, except as reuse.go describes.
 type Plan struct {
 	// Graph is what the plan was made from, less its Labels and the dense layers' weights, which
 	// exist only in packed form. Unpack gives them back.
@@ -22,6 +22,7 @@ type Plan struct {
 	scratch int        // the values of scratch that one row needs
 	row     []segment  // the calls for a single row
 	oneCall []isa.Step // the same, if assembly can do all of it on its own stack
+	reuse   *reuse     // nil unless a trainer may refill the plan
 }
 
 const (
@@ -119,7 +120,7 @@ func (n *Node) products() int64 {
 // be a dense layer that only a ReLU reads, since the two are one call.
 func (p *Plan) Until(outputs []Output) (*Plan, error) {
 	if slices.Equal(outputs, p.Graph.Outputs) {
-		return p, nil
+		return p.held(), nil
 	}
 	g := *p.Graph
 	g.Outputs = outputs
