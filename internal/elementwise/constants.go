@@ -40,7 +40,7 @@ var tailMask [32]uint32
 func init() {
 	splat, bits := isa.Splat, math.Float32frombits
 	constants = constantTable{
-		half: splat(0.5), one: splat(1), two: splat(2), three: splat(3), four: splat(4),
+		zero: splat(0), half: splat(0.5), one: splat(1), two: splat(2), three: splat(3), four: splat(4),
 		third: splat(1.0 / 3), sixth: splat(1.0 / 6), minusThree: splat(-3),
 		signBit: splat(bits(1 << 31)), absMask: splat(bits(1<<31 - 1)),
 		tiny: splat(minNormal), largest: splat(math.MaxFloat32), minusInfinity: splat(float32(math.Inf(-1))),

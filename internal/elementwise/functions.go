@@ -24,6 +24,8 @@ func exp(x float64) float64 {
 	return scale + scale*rest
 }
 
+func expBelow(x, top float32) float32 { return flush(exp(float64(x - top))) }
+
 func expm1(x float64) float64 {
 	scale, rest := expParts(x)
 	return scale - 1 + scale*rest
@@ -43,8 +45,10 @@ func mishGate(x float64) float64 {
 func gated(x, gate float64) float64 { return max(x, -reach) * gate }
 
 func finite(x float64) float64 {
-	if math.Abs(x) > reach {
-		return math.Copysign(reach, x)
+	if x < -reach {
+		return -reach
+	} else if x > reach {
+		return reach
 	}
 	return x
 }

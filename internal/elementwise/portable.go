@@ -32,11 +32,17 @@ func fill(dst []float32, value float32) {
 func activateGo(op Op, a *args, dst, x, y []float32) {
 	activation := Activation(op-firstActivation) / 2
 	entry, alpha := &Activations[activation], float64(a.alpha)
-	for j, v := range x {
-		if op == activation.Forward() {
-			dst[j] = flush(entry.value(float64(v), alpha))
-		} else {
+	if op == activation.Backward() {
+		for j, v := range x {
 			dst[j] = dropBelow(a.threshold, y[j]*float32(entry.slope(float64(v), alpha)))
+		}
+		return
+	}
+	for j, v := range x {
+		if activation == ReLU { // the most common, and far cheaper than a call
+			dst[j] = max(v, 0)
+		} else {
+			dst[j] = flush(entry.value(float64(v), alpha))
 		}
 	}
 }
@@ -107,11 +113,12 @@ func rowGo(op Op, a *args, dst, x, y []float32) {
 		dst[0] = slices.Max(x)
 	case softmax:
 		top := slices.Max(x)
-		sum := sumGo(x, func(j int, _ float64) float64 { dst[j] = flush(exp(float64(x[j] - top))); return float64(dst[j]) })
+		setGo(dst, x, func(_ int, v float32) float32 { return expBelow(v, top) })
+		sum := sumGo(dst[:len(x)], func(_ int, v float64) float64 { return v })
 		setGo(dst, x, func(j int, _ float32) float32 { return flush(float64(dst[j] / sum)) })
 	case logSoftmax:
 		top := slices.Max(x)
-		sum := sumGo(x, func(j int, _ float64) float64 { return float64(flush(exp(float64(x[j] - top)))) })
+		sum := sumGo(x, func(j int, _ float64) float64 { return float64(expBelow(x[j], top)) })
 		logSum := float32(math.Log(float64(sum)))
 		setGo(dst, x, func(_ int, v float32) float32 { return v - top - logSum })
 	case softmaxGrad:

@@ -46,11 +46,16 @@
 #define WITH_NUMBER(s, op, n, x, d, u, v)   op(n, x(s), d(s))
 #define WITH_ADDRESS(s, op, i, p, d, u, v)  op(i, p, d(s))
 #define WITH_ARRAY(s, op, p, x, u, v, w)    op(s(0, VECTOR, 2*VECTOR, 3*VECTOR, _), p, x(s))
-#define WITH_COPY(s, op, d, u, v, w, x)     s(NOTHING, op(d(STREAM0), d(STREAM1)), op(d(STREAM0), d(STREAM2)), op(d(STREAM0), d(STREAM3)), _)
 #define EACH3(op, a, b, d) EACH(WITH3, op, a, b, d, _, _)
 
-// AVX2 would run out of loads, so there the first vector loads a constant and the others copy it.
-#define SHARED(d, first, each) BY_ISA(first; EACH(WITH_COPY, V_MOVE, d, _, _, _, _), each, each)
+// AVX2 would run out of loads, so there only the first stream loads a constant. The others copy
+// it from that register in SHARED, and read it there in BOUND.
+#define EXCEPT_FIRST(s, work)             s(NOTHING, work, work, work, _)
+#define WITH_COPY(s, op, d, u, v, w, x)   EXCEPT_FIRST(s, op(d(STREAM0), d(s)))
+#define WITH_FIRST(s, op, x, d, u, v, w)  EXCEPT_FIRST(s, op(x(s), d(STREAM0), d(s)))
+#define SHARED(d, first, each)            BY_ISA(first; EACH(WITH_COPY, V_MOVE, d, _, _, _, _), each, each)
+#define BOUND(op, constant, x, d) \
+	V_MOVE(constant(STREAM0), d(STREAM0)); EACH(WITH_FIRST, op, x, d, _, _, _); op(x(STREAM0), d(STREAM0), d(STREAM0))
 
 // Set, Floor and Ceiling are Move, AtLeast and AtMost for a named constant.
 #define Load(array, d)          EACH(WITH_ARRAY, READ, array, d, _, _, _)
@@ -77,8 +82,8 @@
 #define IntMul(c, x, d)         EACH3(V_IMUL, c, x, d)
 #define AtMost(c, x, d)         EACH3(V_AT_MOST, c, x, d)  // d is not x
 #define AtLeast(c, x, d)        EACH3(V_AT_LEAST, c, x, d) // d is not x
-#define Floor(constant, x, d)   BY_ISA(Set(constant, d); EACH3(V_MAX, x, d, d), AtLeast(constant, x, d), AtLeast(constant, x, d))
-#define Ceiling(constant, x, d) BY_ISA(Set(constant, d); EACH3(V_MIN, x, d, d), AtMost(constant, x, d), AtMost(constant, x, d))
+#define Floor(constant, x, d)   BY_ISA(BOUND(V_MAX, constant, x, d), AtLeast(constant, x, d), AtLeast(constant, x, d))
+#define Ceiling(constant, x, d) BY_ISA(BOUND(V_MIN, constant, x, d), AtMost(constant, x, d), AtMost(constant, x, d))
 #define Shl(bits, x, d)         EACH(WITH_NUMBER, V_SHL, bits, x, d, _, _)
 #define Shr(bits, x, d)         EACH(WITH_NUMBER, V_SHR, bits, x, d, _, _)
 #define WhereLT(x, c, y, d, t)  EACH(WITH5, V_WHERE_LT, x, c, y, d, t) // if x < c { d = y }
