@@ -36,17 +36,18 @@ func randomInt8Layer(r *rand.Rand, inputs, units int) *quant.Dense {
 		}
 	}
 	d.Input.NonNegative = r.IntN(3) == 0
-	switch r.IntN(5) {
-	case 0:
-		for range inputs {
-			d.Input.Factors = append(d.Input.Factors, r.Float32()*2)
-		}
+	switch r.IntN(4) {
 	case 1:
 		d.Input.Scheme = quant.Dynamic
 	case 2:
 		least := -128 * r.Int32N(2)
 		d.Input.Scheme, d.Input.Scale = quant.Static, []float32{1.0 / 64, 0.003}[r.IntN(2)]
 		d.Input.Zero, d.Input.Min, d.Input.Max = least+r.Int32N(256), least+r.Int32N(2)*r.Int32N(128), least+255-r.Int32N(2)*r.Int32N(128)
+	}
+	if d.Input.Scheme != quant.Static && r.IntN(3) == 0 {
+		for range inputs {
+			d.Input.Factors = append(d.Input.Factors, r.Float32()*2)
+		}
 	}
 	return d
 }

@@ -33,6 +33,8 @@ type Int8 struct {
 	hasWeightZeros bool
 	input          quant.Input
 	quantizer      quantizeArgs
+	passes         quantizeKernels // zero if rows are rounded in Go
+	passRows       int
 
 	blockRows, callCols int // the most that one call of a kernel takes
 }
@@ -186,13 +188,12 @@ func (p *Int8) Mul(dst []float32, dstStride int, x []float32, xStride, rows int,
 // returns nil if the layer needs Go code, or would take too long for one call of isa.Run.
 func (p *Int8) RowSteps(dst, x, scratch isa.Operand, padded bool) []isa.Step {
 	// One row waits for memory, which delivers weights at about a 16th of the rate that a tile uses them.
-	if !p.quantizesInAssembly() || p.inputs > int8Span || 4*len(p.panels) > p.form.callWork/16 {
+	if p.passes.measure == 0 || p.inputs > int8Span || 4*len(p.panels) > p.form.callWork/16 {
 		return nil
 	}
-	measure, round := p.quantizeKernels()
 	steps := []isa.Step{
-		{Kernel: measure, Args: unsafe.Pointer(&p.quantizer), N: 1, Dst: scratch, X: x},
-		{Kernel: round, Args: unsafe.Pointer(&p.quantizer), N: 1, Dst: scratch, X: x},
+		{Kernel: p.passes.measure, Args: unsafe.Pointer(&p.quantizer), N: 1, Dst: scratch, X: x},
+		{Kernel: p.passes.round, Args: unsafe.Pointer(&p.quantizer), N: 1, Dst: scratch, X: x},
 	}
 	for first, end := 0, p.storedCols(padded); first < end; {
 		args := p.multiplyArgs(0)

@@ -18,10 +18,13 @@ type int8Form struct {
 
 // int8Kernels holds the assembly of one form. int8_kernels.h fills it in.
 type int8Kernels struct {
-	measure, measureFactors, measureDynamic, measureStatic isa.Kernel
-	round, roundFactors, roundAffine                       isa.Kernel
-	multiply                                               [maxPanelCols / int8Align]multiplyKernels // by the panel's width
+	symmetric, symmetricFactors, dynamic, dynamicFactors, static quantizeKernels
+
+	multiply [maxPanelCols / int8Align]multiplyKernels // by the panel's width
 }
+
+// quantizeKernels are the two passes over a block of rows.
+type quantizeKernels struct{ measure, round isa.Kernel }
 
 // multiplyKernels take rows tileRows at a time, and one at a time.
 type multiplyKernels struct{ tile, row isa.Kernel }

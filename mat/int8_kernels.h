@@ -8,15 +8,15 @@
 #include "int8_multiply.h"
 
 #define FORM_ENTRY(offset, name) DATA FORM+(offset)(SB)/8, $name<>(SB)
+#define PASSES_ENTRY(offset, measure, round) \
+	FORM_ENTRY(offset+quantizeKernels_measure, measure); FORM_ENTRY(offset+quantizeKernels_round, round)
 
 GLOBL FORM(SB), RODATA, $int8Kernels__size
-FORM_ENTRY(int8Kernels_measure, measure)
-FORM_ENTRY(int8Kernels_measureFactors, measureFactors)
-FORM_ENTRY(int8Kernels_measureDynamic, measureDynamic)
-FORM_ENTRY(int8Kernels_measureStatic, measureStatic)
-FORM_ENTRY(int8Kernels_round, round)
-FORM_ENTRY(int8Kernels_roundFactors, roundFactors)
-FORM_ENTRY(int8Kernels_roundAffine, roundAffine)
+PASSES_ENTRY(int8Kernels_symmetric, measureSymmetric, roundSymmetric)
+PASSES_ENTRY(int8Kernels_symmetricFactors, measureSymmetricFactors, roundSymmetricFactors)
+PASSES_ENTRY(int8Kernels_dynamic, measureDynamic, roundAffine)
+PASSES_ENTRY(int8Kernels_dynamicFactors, measureDynamicFactors, roundAffineFactors)
+PASSES_ENTRY(int8Kernels_static, measureStatic, roundAffine)
 
 #define PANEL_VECTORS (16/LANES)
 #define VECTORS       BY_ISA(VECTORS_2, VECTORS_1, VECTORS_4)

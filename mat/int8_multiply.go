@@ -17,8 +17,9 @@ type multiplyArgs struct {
 }
 
 const (
-	phaseZeros = 1 << iota // take the zero points out
-	phaseScale             // convert to float32, scale, and add the bias
+	phaseRowZero    = 1 << iota // take the inputs' zero point out
+	phaseColumnZero             // and the weights'
+	phaseScale                  // convert to float32, scale, and add the bias
 	phaseReLU
 )
 
@@ -70,7 +71,10 @@ func (p *Int8) storedCols(padded bool) int {
 func (p *Int8) multiplyArgs(dstStride int) multiplyArgs {
 	args := multiplyArgs{quads: (p.inputs + 3) / 4, dstRow: 4 * dstStride, qRow: p.quantizer.qRow, phases: phaseScale}
 	if p.hasZeros {
-		args.phases |= phaseZeros
+		args.phases |= phaseRowZero
+	}
+	if p.hasWeightZeros {
+		args.phases |= phaseColumnZero
 	}
 	if p.relu {
 		args.phases |= phaseReLU

@@ -1,7 +1,8 @@
 // The phases of the int8 multiply kernels, which int8_panels.h puts together. For each row and column:
 //
 //	sum  = start + Σ q·w                                   in int32, which may wrap on the way
-//	sum -= row.zero·column.total + row.total·column.zero   if phaseZeros
+//	sum -= row.zero·column.total                           if phaseRowZero
+//	sum -= row.total·column.zero                           if phaseColumnZero, which implies the one above
 //	dst  = float32(sum)·(row.scale·column.scale) + bias    if phaseScale, and else the sum itself
 //	dst  = max(dst, 0)                                     if phaseReLU
 //
@@ -113,8 +114,9 @@ summed:
 #define REMOVE_ROW_ZERO(ROW)    SPLAT_HEADER(rowHeader_zero); ROW(INTEGER_PRODUCT, _, _); ROW(SUBTRACT, _, _)
 #define REMOVE_COLUMN_ZERO(ROW) SPLAT_HEADER(rowHeader_total); ROW(INTEGER_PRODUCT, _, _); ROW(SUBTRACT, _, _)
 #define REMOVE_ZERO_POINTS(ROWS) \
-	UNLESS_PHASE(const_phaseZeros, noZeros) \
+	UNLESS_PHASE(const_phaseRowZero, noZeros) \
 	LOAD_LINE(const_lineTotal); I_MOVE(ROW_BYTES, AT); ROWS(REMOVE_ROW_ZERO) \
+	UNLESS_PHASE(const_phaseColumnZero, noZeros) \
 	LOAD_LINE(const_lineZero); I_MOVE(ROW_BYTES, AT); ROWS(REMOVE_COLUMN_ZERO) \
 noZeros:
 

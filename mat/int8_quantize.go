@@ -74,6 +74,9 @@ func (p *Int8) prepareQuantizer() {
 		q := &p.quantizer
 		q.scale, q.zero, q.low, q.high = in.Scale, in.Zero-shift, in.Min-shift, in.Max-shift
 	}
+	if p.quantizesInAssembly() {
+		p.passes, p.passRows = p.form.kernels.quantizeKernels(in), max(quantizeBlock/p.inputs, 1)
+	}
 }
 
 // quantizedLen returns the number of float32 values that a quantised row takes up.
@@ -82,23 +85,18 @@ func (p *Int8) quantizedLen() int { return headerLen + mem.RoundUp(p.inputs, int
 // quantize rounds rows of x, and writes them to q one after another.
 func (p *Int8) quantize(q, x []float32, xStride, rows int) {
 	qStride := p.quantizedLen()
-	if !p.quantizesInAssembly() {
+	if p.passes.measure == 0 {
 		for i := range rows {
 			p.quantizeGo(q[i*qStride:][:qStride], x[i*xStride:][:p.inputs])
 		}
 		return
 	}
-	measure, round := p.quantizeKernels()
 	args := p.quantizer
 	args.xRow = 4 * xStride
-	block := rows
-	if rows*p.inputs > quantizeBlock {
-		block = max(quantizeBlock/p.inputs, 1)
-	}
-	for i := 0; i < rows; i += block {
-		n := min(block, rows-i)
-		isa.Call(measure, unsafe.Pointer(&args), &q[i*qStride], &x[i*xStride], nil, n)
-		isa.Call(round, unsafe.Pointer(&args), &q[i*qStride], &x[i*xStride], nil, n)
+	for i := 0; i < rows; i += p.passRows {
+		n := min(p.passRows, rows-i)
+		isa.Call(p.passes.measure, unsafe.Pointer(&args), &q[i*qStride], &x[i*xStride], nil, n)
+		isa.Call(p.passes.round, unsafe.Pointer(&args), &q[i*qStride], &x[i*xStride], nil, n)
 	}
 }
 
@@ -110,17 +108,18 @@ func (p *Int8) quantizesInAssembly() bool {
 	return p.form.kernels != nil && p.inputs <= maxAssemblyInputs && (hasTotal || !p.hasWeightZeros)
 }
 
-func (p *Int8) quantizeKernels() (measure, round isa.Kernel) {
-	switch k := p.form.kernels; {
-	case p.input.Scheme == quant.Dynamic:
-		return k.measureDynamic, k.roundAffine
-	case p.input.Scheme == quant.Static:
-		return k.measureStatic, k.roundAffine
-	case p.input.Factors != nil:
-		return k.measureFactors, k.roundFactors
-	default:
-		return k.measure, k.round
+func (k *int8Kernels) quantizeKernels(in *quant.Input) quantizeKernels {
+	switch {
+	case in.Scheme == quant.Static:
+		return k.static
+	case in.Scheme == quant.Dynamic && in.Factors != nil:
+		return k.dynamicFactors
+	case in.Scheme == quant.Dynamic:
+		return k.dynamic
+	case in.Factors != nil:
+		return k.symmetricFactors
 	}
+	return k.symmetric
 }
 
 func splitRow(row []float32) (*rowHeader, []int8) {
@@ -137,7 +136,7 @@ func (p *Int8) quantizeGo(row, x []float32) {
 		if p.input.Scheme == quant.Symmetric {
 			steps = float64(p.timesFactor(x, i)) * float64(header.inverse) // exact, as in a fused multiply-add
 		} else {
-			steps = min(max(float64(x[i]/header.scale), low), high)
+			steps = min(max(float64(p.timesFactor(x, i)/header.scale), low), high)
 		}
 		rounded := int32(math.RoundToEven(steps))
 		header.total += rounded

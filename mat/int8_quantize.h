@@ -3,8 +3,8 @@
 // hides the latency of the fold and the division. measureGo and quantizeGo give the formulas.
 //
 // Arguments: quantizeArgs; dst, the quantised rows; x; and n, the number of rows.
-// Needs: call.h, and int8_avx2.h, int8_neon.h or int8_vnni_amd64.s for STORE_FIRST_LANE and STORE_BYTES_*.
-// Defines: the kernels measure, measureFactors, measureDynamic, measureStatic, round, roundFactors and roundAffine.
+// Needs: call.h, and from the form, STORE_FIRST_LANE, STORE_BYTES_OF_ONE and STORE_BYTES_OF_FOUR.
+// Defines: the kernels measure* and round*. Those that end in Factors first multiply each value by its factor.
 
 #define HEADER    P0
 #define X_START   P1 // of the current row
@@ -70,6 +70,8 @@ scanned:
 
 #define LOAD_FACTORS(offset, x, t)  V_LOAD(offset, FACTOR, t)
 #define TIMES_FACTORS(offset, x, t) V_MUL(t, x, x)
+#define APPLY_FACTORS(EACH)         EACH(LOAD_FACTORS); EACH(TIMES_FACTORS)
+#define POINT_AT_FACTORS            I_MOVE(quantizeArgs_factors(ARGS), FACTOR)
 
 // Measuring. Floats without a sign compare as their bits do, and NaN then lies above infinity.
 // So an integer maximum finds the magnitude, and cannot lose a NaN as a float maximum would.
@@ -84,7 +86,7 @@ scanned:
 
 #define CLEAR_SIGN(offset, x, t) V_AND(MAGNITUDE_BITS, x, x)
 #define MAGNITUDE(EACH)          EACH(CLEAR_SIGN)
-#define SCALED_MAGNITUDE(EACH)   EACH(LOAD_FACTORS); EACH(TIMES_FACTORS); EACH(CLEAR_SIGN)
+#define SCALED_MAGNITUDE(EACH)   APPLY_FACTORS(EACH); EACH(CLEAR_SIGN)
 
 // extent-extent is 0, or NaN if the extent is not finite.
 #define STORE_SCALE(scale, extent) \
@@ -107,7 +109,7 @@ scanned:
 	STORE_FIRST_LANE(rowHeader_inverse, HEADER) \
 	STORE_SCALE(Q4, Q5)
 
-KERNEL(measure)
+KERNEL(measureSymmetric)
 	START_MAGNITUDES
 row:
 	V_MOVE(LEAST, Q0)
@@ -116,11 +118,11 @@ row:
 	NEXT_ROW
 	RET
 
-KERNEL(measureFactors)
+KERNEL(measureSymmetricFactors)
 	START_MAGNITUDES
 row:
 	V_MOVE(LEAST, Q0)
-	I_MOVE(quantizeArgs_factors(ARGS), FACTOR)
+	POINT_AT_FACTORS
 	SCAN_ROW(SCALED_MAGNITUDE, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE_FACTOR)
 	STORE_SYMMETRIC_HEADER
 	NEXT_ROW
@@ -145,30 +147,42 @@ row:
 #define SIGN_BIT Q2
 #define GATHER_AND_FLIP(offset, x, t) V_IMAX(x, HIGHEST, HIGHEST); V_XOR(SIGN_BIT, x, x)
 #define BOTH_ENDS(EACH)               EACH(GATHER_AND_FLIP)
+#define SCALED_ENDS(EACH)             APPLY_FACTORS(EACH); BOTH_ENDS(EACH)
+
+#define START_ENDS \
+	START_ROWS \
+	CONSTANT(quantizeConstants_signBit, SIGN_BIT) \
+	CONSTANT(quantizeConstants_leastScale, LEAST) \
+	CONSTANT(quantizeConstants_unsignedLevels, LEVELS)
+
+// With -low in Q4 and the extent high-low in Q5: scale = max(extent/255, leastScale),
+// and zero = round(-low/scale) - 128. The part on rounding, below, explains the rounder.
+#define STORE_DYNAMIC_HEADER \
+	V_FOLD(V_IMAX); V_MOVE(Q0, Q4) \
+	V_MOVE(HIGHEST, Q0); V_FOLD(V_IMAX); V_ADD(Q4, Q0, Q5) \
+	V_DIV(LEVELS, Q5, STEP); V_IMAX(LEAST, STEP, STEP) \
+	STORE_SCALE(STEP, Q5) \
+	V_DIV(STEP, Q4, Q0) \
+	CONSTANT(quantizeConstants_rounder, Q5); V_ADD(Q5, Q0, Q0) \
+	CONSTANT(quantizeConstants_rounderPlus128, Q5); V_ISUB(Q5, Q0, Q0) \
+	STORE_FIRST_LANE(rowHeader_zero, HEADER)
 
 KERNEL(measureDynamic)
-	START_ROWS
-	CONSTANT(quantizeConstants_signBit, SIGN_BIT)
-	CONSTANT(quantizeConstants_leastScale, LEAST)
-	CONSTANT(quantizeConstants_unsignedLevels, LEVELS)
+	START_ENDS
 row:
-	V_ZERO(Q0)
-	V_ZERO(HIGHEST)
+	V_ZERO(Q0); V_ZERO(HIGHEST)
 	SCAN_ROW(BOTH_ENDS, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE_NOTHING)
-	V_FOLD(V_IMAX)
-	V_MOVE(Q0, Q4) // -low
-	V_MOVE(HIGHEST, Q0)
-	V_FOLD(V_IMAX)
-	V_ADD(Q4, Q0, Q5) // extent = high - low
-	V_DIV(LEVELS, Q5, STEP)
-	V_IMAX(LEAST, STEP, STEP) // scale = max(extent/255, leastScale)
-	STORE_SCALE(STEP, Q5)
-	V_DIV(STEP, Q4, Q0)
-	CONSTANT(quantizeConstants_rounder, Q5)
-	V_ADD(Q5, Q0, Q0)
-	CONSTANT(quantizeConstants_rounderPlus128, Q5)
-	V_ISUB(Q5, Q0, Q0) // zero = round(-low/scale) - 128
-	STORE_FIRST_LANE(rowHeader_zero, HEADER)
+	STORE_DYNAMIC_HEADER
+	NEXT_ROW
+	RET
+
+KERNEL(measureDynamicFactors)
+	START_ENDS
+row:
+	V_ZERO(Q0); V_ZERO(HIGHEST)
+	POINT_AT_FACTORS
+	SCAN_ROW(SCALED_ENDS, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE_FACTOR)
+	STORE_DYNAMIC_HEADER
 	NEXT_ROW
 	RET
 
@@ -180,7 +194,7 @@ row:
 #define COPY_ROUNDER(offset, x, t) V_MOVE(ROUNDER, t)
 #define ADD_SCALED(offset, x, t)   V_FMA(INVERSE, x, t)
 #define ROUNDED(EACH)              EACH(COPY_ROUNDER); EACH(ADD_SCALED)
-#define SCALED_AND_ROUNDED(EACH)   EACH(LOAD_FACTORS); EACH(TIMES_FACTORS); ROUNDED(EACH)
+#define SCALED_AND_ROUNDED(EACH)   APPLY_FACTORS(EACH); ROUNDED(EACH)
 
 #define START_ROUNDING \
 	START_ROWS \
@@ -190,7 +204,7 @@ row:
 
 #define POINT_AT_BYTES I_MOVE(HEADER, OUT); I_ADD($rowHeader__size, OUT)
 
-KERNEL(round)
+KERNEL(roundSymmetric)
 	START_ROUNDING
 row:
 	POINT_AT_BYTES
@@ -199,12 +213,12 @@ row:
 	NEXT_ROW
 	RET
 
-KERNEL(roundFactors)
+KERNEL(roundSymmetricFactors)
 	START_ROUNDING
 row:
 	POINT_AT_BYTES
 	V_SPLAT(rowHeader_inverse, HEADER, INVERSE)
-	I_MOVE(quantizeArgs_factors(ARGS), FACTOR)
+	POINT_AT_FACTORS
 	SCAN_ROW(SCALED_AND_ROUNDED, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE_BOTH)
 	NEXT_ROW
 	RET
@@ -223,23 +237,36 @@ row:
 #define TO_INTEGER(offset, x, t)   V_ISUB(ROUNDER, x, x)
 #define COUNT_AND_SHIFT(offset, x, t) V_IADD(x, Q0, Q0); V_IADD(STORED_ZERO, x, t)
 #define AFFINE(EACH) EACH(DIVIDE); EACH(RAISE); EACH(LOWER); EACH(ADD_ROUNDER); EACH(TO_INTEGER); EACH(COUNT_AND_SHIFT)
+#define SCALED_AFFINE(EACH) APPLY_FACTORS(EACH); AFFINE(EACH)
 
 #define LESS_ZERO(limit, d) V_SPLAT(limit, ARGS, d); V_ISUB(STORED_ZERO, d, d); V_TO_FLOAT(d, d)
+#define START_AFFINE_ROW \
+	POINT_AT_BYTES \
+	V_SPLAT(rowHeader_scale, HEADER, SCALE) \
+	V_SPLAT(rowHeader_zero, HEADER, STORED_ZERO) \
+	LESS_ZERO(quantizeArgs_low, FEWEST) \
+	LESS_ZERO(quantizeArgs_high, MOST) \
+	V_SPLAT(quantizeArgs_offset, ARGS, Q4); V_IADD(Q4, STORED_ZERO, STORED_ZERO) \
+	V_ZERO(Q0)
+#define STORE_TOTAL V_FOLD(V_IADD); STORE_FIRST_LANE(rowHeader_total, HEADER)
 
 KERNEL(roundAffine)
 	START_ROWS
 	CONSTANT(quantizeConstants_rounder, ROUNDER)
 row:
-	POINT_AT_BYTES
-	V_SPLAT(rowHeader_scale, HEADER, SCALE)
-	V_SPLAT(rowHeader_zero, HEADER, STORED_ZERO)
-	LESS_ZERO(quantizeArgs_low, FEWEST)
-	LESS_ZERO(quantizeArgs_high, MOST)
-	V_SPLAT(quantizeArgs_offset, ARGS, Q4)
-	V_IADD(Q4, STORED_ZERO, STORED_ZERO)
-	V_ZERO(Q0)
+	START_AFFINE_ROW
 	SCAN_ROW(AFFINE, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE_OUT)
-	V_FOLD(V_IADD)
-	STORE_FIRST_LANE(rowHeader_total, HEADER)
+	STORE_TOTAL
+	NEXT_ROW
+	RET
+
+KERNEL(roundAffineFactors)
+	START_ROWS
+	CONSTANT(quantizeConstants_rounder, ROUNDER)
+row:
+	START_AFFINE_ROW
+	POINT_AT_FACTORS
+	SCAN_ROW(SCALED_AFFINE, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE_BOTH)
+	STORE_TOTAL
 	NEXT_ROW
 	RET

@@ -38,6 +38,7 @@ type QuantizeReport struct {
 type QuantizedLayer struct {
 	Inputs, Units int
 	Int8          bool
+	Asymmetric    bool   // its inputs are rounded over their range, not their magnitude: finer, and a little slower
 	Reason        string // why the layer stays float32
 }
 
@@ -58,14 +59,12 @@ func (m *Model) Quantize(sample mat.Matrix, options QuantizeOptions) (*Model, Qu
 	if err != nil {
 		return nil, QuantizeReport{}, err
 	}
-	chosen := q.candidates
-	small, report, err := q.try(chosen)
+	small, report, err := q.tryBothSchemes(q.candidates, maxError)
 	if err == nil && report.Error > maxError {
 		err = q.sortBySensitivity()
 	}
-	for err == nil && report.Error > maxError { // with no layer left, the error is 0
-		chosen = chosen[1:]
-		small, report, err = q.try(chosen)
+	for kept := 1; err == nil && report.Error > maxError; kept++ { // with every layer kept, the error is 0
+		small, report, err = q.tryBothSchemes(q.candidates[kept:], maxError)
 	}
 	if err != nil {
 		return nil, QuantizeReport{}, err
@@ -94,7 +93,7 @@ func (m *Model) checkSample(sample mat.Matrix) error {
 // gainsFromInt8 reports whether a layer's products outweigh the work of rounding its inputs and scaling its
 // sums. It must not depend on the CPU, or one model would give different files on different machines.
 func gainsFromInt8(inputs, units int) bool {
-	return inputs >= 16 && inputs <= quant.MaxInputs && units >= 12 && inputs*units >= 512
+	return inputs >= 16 && inputs <= quant.MaxInputs && units >= 16 && inputs*units > 1024
 }
 
 // quantizer holds what Quantize needs to try one choice of layers after another.
@@ -129,50 +128,49 @@ func newQuantizer(m *Model, sample mat.Matrix) (q *quantizer, err error) {
 	if inputs == nil {
 		return q, nil
 	}
-	columns, err := m.measureValues(inputs, sample)
+	values, err := m.valuesOf(inputs, sample)
 	if err != nil {
 		return nil, err
 	}
+	first := 0
 	for i := range q.candidates {
 		n := &q.graph.Nodes[q.candidates[i].node]
-		width := q.graph.InWidth(n)
-		q.candidates[i].layer, columns = quant.Round(n.Weights, n.Bias, columns[:width]), columns[width:]
+		end := first + q.graph.InWidth(n)
+		q.candidates[i].layer, first = roundLayer(n.WeightMatrix(), n.Bias, values.Slice(0, values.Rows, first, end)), end
 	}
 	return q, nil
 }
 
-// measureValues returns the statistics of the columns of some nodes' values, side by side.
-func (m *Model) measureValues(nodes []graph.Output, sample mat.Matrix) ([]quant.Column, error) {
+// valuesOf returns the values of some nodes, side by side, for evenly spaced rows of the sample.
+func (m *Model) valuesOf(nodes []graph.Output, sample mat.Matrix) (mat.Matrix, error) {
 	p, err := m.core().FrozenPlan().Until(nodes)
 	if err != nil {
-		return nil, fmt.Errorf("net: %w", err)
+		return mat.Matrix{}, fmt.Errorf("net: %w", err)
 	}
-	columns, values := make([]quant.Column, p.Outputs), mat.New(min(p.BlockRows, sample.Rows), p.Outputs)
-	for first := 0; first < sample.Rows; first += values.Rows {
-		rows := min(values.Rows, sample.Rows-first)
-		x := sample.Slice(first, first+rows, 0, sample.Cols)
-		if err := m.core().PredictBatch(p, &values, &x); err != nil {
-			return nil, fmt.Errorf("net: %w", err)
-		}
-		addRows(columns, values.Slice(0, rows, 0, values.Cols))
-	}
-	return columns, nil
+	const mostRows = 4096
+	every := (sample.Rows + mostRows - 1) / mostRows
+	sample.Rows, sample.Stride = (sample.Rows+every-1)/every, sample.Stride*every
+	values := mat.New(sample.Rows, p.Outputs)
+	return values, m.core().PredictBatch(p, &values, &sample)
 }
 
-func addRows(columns []quant.Column, values mat.Matrix) {
-	for i := range values.Rows {
-		for j, v := range values.Row(i) {
-			columns[j].Add(v)
-		}
+// tryBothSchemes prefers the symmetric scheme, which is faster. The asymmetric one
+// has twice as many steps for inputs that lie mostly on one side of zero.
+func (q *quantizer) tryBothSchemes(chosen []candidate, maxError float64) (*Model, QuantizeReport, error) {
+	small, report, err := q.try(chosen, quant.Symmetric)
+	if err == nil && report.Error > maxError {
+		return q.try(chosen, quant.Dynamic)
 	}
+	return small, report, err
 }
 
 // try builds the model in which the chosen layers are int8, and measures its error.
-func (q *quantizer) try(chosen []candidate) (*Model, QuantizeReport, error) {
+func (q *quantizer) try(chosen []candidate, scheme quant.Scheme) (*Model, QuantizeReport, error) {
 	g := q.graph.Clone()
 	for _, c := range chosen {
-		n := &g.Nodes[c.node]
-		*n = graph.Node{Op: graph.Int8Dense, In: n.In, Width: n.Width, Name: n.Name, Int8: c.layer}
+		n, layer := &g.Nodes[c.node], *c.layer
+		layer.Input.Scheme = scheme
+		*n = graph.Node{Op: graph.Int8Dense, In: n.In, Width: n.Width, Name: n.Name, Int8: &layer}
 	}
 	small, err := newModel(g)
 	if err != nil {
@@ -185,7 +183,7 @@ func (q *quantizer) try(chosen []candidate) (*Model, QuantizeReport, error) {
 // sortBySensitivity puts first the candidate that does the most harm by itself.
 func (q *quantizer) sortBySensitivity() error {
 	for i := range q.candidates {
-		_, report, err := q.try(q.candidates[i : i+1])
+		_, report, err := q.try(q.candidates[i:i+1], quant.Dynamic)
 		if err != nil {
 			return err
 		}
@@ -205,6 +203,7 @@ func (q *quantizer) describeLayers(small *Model) (layers []QuantizedLayer) {
 		layer := QuantizedLayer{Inputs: g.InWidth(n), Units: n.Width, Int8: n.Op == graph.Int8Dense}
 		switch at := slices.IndexFunc(q.candidates, func(c candidate) bool { return c.node == i }); {
 		case layer.Int8:
+			layer.Asymmetric = n.Int8.Input.Scheme != quant.Symmetric
 		case at >= 0:
 			layer.Reason = fmt.Sprintf("too sensitive: by itself it gives an error of %.2f%%", 100*q.candidates[at].errorAlone)
 		default:
@@ -224,6 +223,8 @@ func (r QuantizeReport) String() string {
 		kind := "int8"
 		if !layer.Int8 {
 			kind = "float32, " + layer.Reason
+		} else if layer.Asymmetric {
+			kind += ", with asymmetric inputs"
 		}
 		fmt.Fprintf(table, "%d\t%d×%d\t%s\n", i, layer.Inputs, layer.Units, kind)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/simdml/simdml/internal/graph"
-	"github.com/simdml/simdml/internal/quant"
+	"github.com/simdml/simdml/internal/stats"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -27,10 +27,8 @@ func newAnswers(m *Model, sample mat.Matrix) (*answers, error) {
 
 	// Outputs may be in different units, so a floor never comes from another output that moves more.
 	const shareOfMean, leastProbability = 1e-3, 0.01
-	columns := make([]quant.Column, m.Outputs())
-	addRows(columns, a.outputs)
-	for _, c := range columns {
-		spread := max(math.Sqrt(c.Variance()), shareOfMean*math.Abs(c.Mean()))
+	for _, c := range finiteMoments(a.outputs) {
+		spread := max(math.Sqrt(c.squares/max(c.count, 1)), shareOfMean*math.Abs(c.mean))
 		if meaning == graph.ClassProbabilities || meaning == graph.LabelProbabilities || meaning == graph.BothClasses {
 			spread = max(spread, leastProbability)
 		}
@@ -49,6 +47,25 @@ func newAnswers(m *Model, sample mat.Matrix) (*answers, error) {
 		}
 	}
 	return a, nil
+}
+
+// moments are the count and mean of some values, and the sum of their squared differences from the mean.
+type moments struct{ count, mean, squares float64 }
+
+// finiteMoments measures each column by Welford's method. It passes over NaN and infinity.
+func finiteMoments(m mat.Matrix) []moments {
+	columns := make([]moments, m.Cols)
+	for i := range m.Rows {
+		for j, v := range m.Row(i) {
+			if c := &columns[j]; stats.Finite(v) {
+				before := float64(v) - c.mean
+				c.count++
+				c.mean += before / c.count
+				c.squares += float64(before * (float64(v) - c.mean))
+			}
+		}
+	}
+	return columns
 }
 
 // compare fills in the errors of a report.

@@ -1,5 +1,4 @@
-// Package quant describes a dense layer with int8 weights as plain data, and rounds a float32 layer to one.
-// Package mat runs it.
+// Package quant describes a dense layer with int8 weights as plain data. Package mat runs it.
 package quant
 
 import (
@@ -30,7 +29,7 @@ type Dense struct {
 type Scheme uint8
 
 const (
-	// Symmetric multiplies the row by Factors, and maps its largest magnitude to 127.
+	// Symmetric maps the row's largest magnitude to 127.
 	Symmetric Scheme = iota
 	// Dynamic is ONNX's DynamicQuantizeLinear on each row: it maps the row's range, with 0, to 0..255.
 	Dynamic
@@ -42,7 +41,7 @@ const (
 type Input struct {
 	Scheme Scheme
 
-	// Factors is nil, or has a value for each input. Only Symmetric takes it.
+	// Factors is nil, or has a value for each input, by which that is first multiplied. Static takes none.
 	Factors []float32
 	// NonNegative promises that no input is below zero. It changes no result, and is faster on AVX2.
 	NonNegative bool
@@ -72,8 +71,8 @@ func (in *Input) check(inputs int) error {
 	switch {
 	case in.Scheme > Static:
 		return fmt.Errorf("an int8 layer has the unknown scheme %d", in.Scheme)
-	case in.Factors != nil && in.Scheme != Symmetric:
-		return errors.New("an int8 layer has factors for inputs that are not rounded symmetrically")
+	case in.Factors != nil && in.Scheme == Static:
+		return errors.New("an int8 layer has factors for inputs with a fixed scale")
 	case in.Factors != nil && len(in.Factors) != inputs:
 		return fmt.Errorf("an int8 layer of %d inputs has %d factors", inputs, len(in.Factors))
 	case slices.ContainsFunc(in.Factors, func(f float32) bool { return f < 0 || notFinite(f) }):

@@ -19,7 +19,7 @@ func TestCheckNamesTheCause(t *testing.T) {
 		"unknown scheme":        func(d *Dense) { d.Input.Scheme = 3 },
 		"has 1 factors":         func(d *Dense) { d.Input.Factors = []float32{1} },
 		"negative":              func(d *Dense) { d.Input.Factors = []float32{1, -1, 1} },
-		"not rounded":           func(d *Dense) { d.Input = Input{Scheme: Dynamic, Factors: []float32{1, 1, 1}} },
+		"a fixed scale":         func(d *Dense) { d.Input = Input{Scheme: Static, Factors: []float32{1, 1, 1}} },
 		"have the scale 0":      func(d *Dense) { d.Input.Scheme = Static },
 		"-1..128":               static(0, -1, 128),
 		"5..4":                  static(0, 5, 4),
