@@ -126,6 +126,9 @@ func (e *exporter) int8Dense(d *quant.Dense, x string) (y string) {
 		x = e.op("DequantizeLinear", e.op("QuantizeLinear", x, scale, zero), scale, zero)
 		y = e.op("MatMul", x, e.op("DequantizeLinear", weights, scales, zeros))
 	case quant.Dynamic:
+		if in.Factors != nil {
+			x = e.op("Mul", x, e.vector(in.Factors))
+		}
 		results := []string{e.newName("quantized"), e.newName("scale"), e.newName("zero")}
 		e.addNode("DynamicQuantizeLinear", []string{x}, results)
 		y = e.op("Mul", sums(results[0], results[2]), e.op("Mul", results[1], scales))

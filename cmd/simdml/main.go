@@ -37,6 +37,7 @@ var commands = []command{
 	{"train", "DATA", "Train a network on a data file.", "iris.csv --target species -o iris.model", trainCommand},
 	{"predict", "MODEL DATA", "Write a model's answer for each row, as CSV.", "iris.model new.csv > answers.csv", predictCommand},
 	{"cluster", "DATA", "Write each row's k-means cluster, as CSV.", "points.csv -k 8 -o points.model > labels.csv", clusterCommand},
+	{"quantize", "MODEL DATA", "Make a network smaller and faster with int8 weights.", "policy.onnx sample.csv -o small.model", quantizeCommand},
 	{"bench", "MODEL", "Time a model on this device.", "policy.onnx", benchCommand},
 	{"info", "[MODEL]", "Show the version, CPU and ISA, and a model's layers.", "policy.onnx", infoCommand},
 	{"convert", "IN OUT", "Convert from ONNX, or to it if OUT ends in .onnx.", "iris.model iris.onnx", convertCommand},
@@ -145,7 +146,7 @@ func parse(flags *flag.FlagSet, args []string) (files []string, err error) {
 func printCommands(w io.Writer) {
 	fmt.Fprint(w, "simdml trains and runs dense networks and k-means on SIMD kernels.\n\n")
 	for _, cmd := range commands {
-		fmt.Fprintf(w, "  %-20s%s\n", cmd.name+" "+cmd.files, cmd.summary)
+		fmt.Fprintf(w, "  %-21s%s\n", cmd.name+" "+cmd.files, cmd.summary)
 	}
 	fmt.Fprint(w, "\nExample:\n")
 	for _, cmd := range commands[:2] {
