@@ -76,7 +76,12 @@ func PackInt8(d *quant.Dense) *Int8 {
 	if p.hasZeros {
 		p.lines = p.scaleLine + lineZero + 1
 	}
-	p.panels = viewAs[int32](mem.Aligned(p.lines * mem.RoundUp(d.Units, int8Align)))
+	size := p.lines * mem.RoundUp(d.Units, int8Align)
+	memory := mem.Aligned(size + mem.RoundUp(len(d.Input.Factors), int8Align))
+	p.panels = viewAs[int32](memory[:size])
+	if d.Input.Factors != nil {
+		p.input.Factors = append(memory[size:size], d.Input.Factors...)
+	}
 	for first := 0; first < d.Units; first += p.form.panelCols {
 		p.packPanel(d, first)
 	}

@@ -63,7 +63,6 @@ func (p *Int8) prepareQuantizer() {
 	in := &p.input
 	p.quantizer = quantizeArgs{cols: p.inputs, qRow: 4 * p.quantizedLen(), offset: p.offset, low: -128, high: 127}
 	if in.Factors != nil {
-		in.Factors = append(mem.Aligned(mem.RoundUp(p.inputs, int8Align))[:0], in.Factors...)
 		p.quantizer.factors = &in.Factors[0]
 	}
 	if in.Scheme == quant.Static {

@@ -61,7 +61,7 @@ func (g *Graph) pack(n *Node) {
 		layer, rest := *n.Int8, *n.Int8
 		layer.ReLU = layer.ReLU || n.relu
 		layer.Input.NonNegative = g.nonNegative(&g.Nodes[n.In[0]])
-		rest.Weights = nil
+		rest.Weights, rest.Scales, rest.Zeros, rest.Bias, rest.Input.Factors = nil, nil, nil, nil, nil
 		n.packedInt8, n.Int8 = mat.PackInt8(&layer), &rest
 	case Lookup:
 		flushDenormals(n.Values)
@@ -137,9 +137,9 @@ func (p *Plan) Unpack() *Graph {
 			n.Weights, n.Bias = weights.Data, bias
 			n.packed, n.relu = nil, false
 		case n.packedInt8 != nil:
-			layer := *n.Int8
-			layer.Weights = n.packedInt8.Unpack().Weights
-			n.Int8, n.packedInt8, n.relu = &layer, nil, false
+			layer := n.packedInt8.Unpack()
+			layer.ReLU, layer.Input.NonNegative = n.Int8.ReLU, n.Int8.Input.NonNegative
+			n.Int8, n.packedInt8, n.relu = layer, nil, false
 		}
 	}
 	return g
