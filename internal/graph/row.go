@@ -67,7 +67,7 @@ func (c *call) rowSteps(padded bool) []isa.Step {
 	}
 	kernel := c.kernel
 	if padded {
-		kernel.Cols = mem.RoundUp(kernel.Cols, mem.Line)
+		kernel.Cols = mem.RoundUp(kernel.Cols, isa.Active.Lanes())
 	}
 	return kernel.Steps(dst, x, y)
 }
