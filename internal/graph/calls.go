@@ -1,10 +1,12 @@
 package graph
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/isa"
+	"github.com/simdml/simdml/internal/mem"
 )
 
 // Rows is a matrix whose size is known from elsewhere.
@@ -15,6 +17,7 @@ type call struct {
 	node      *Node
 	run       func(n *Node, dst, x, y Rows, rows int) error
 	kernel    elementwise.Call
+	joined    *elementwise.Call // nil, or the same kernel for joinedRows rows laid end to end
 	dst, x, y place
 }
 
@@ -35,11 +38,35 @@ func (g *Graph) calls(places []place, first, end int) (calls []call) {
 			if c.run == nil {
 				c.kernel = ops[n.Op].kernel(n)
 				c.kernel.Cols = max(n.Width, n.inWidth) // the two differ in a reduction and in a broadcast
+				c.joinRows()
 			}
 			calls = append(calls, c)
 		}
 	}
 	return calls
+}
+
+// joinedRows rows of any width fill whole vectors.
+const joinedRows = mem.Line
+
+// joinRows repeats the constants of a narrow Affine or Clip, whose rows would mostly be partial vectors.
+func (c *call) joinRows() {
+	k := &c.kernel
+	if (c.node.Op == Affine || c.node.Op == Clip) && k.Cols < 4*mem.Line && k.Cols%mem.Line != 0 {
+		c.joined = &elementwise.Call{Op: k.Op, Cols: k.Cols * joinedRows, A: slices.Repeat(k.A, joinedRows), B: slices.Repeat(k.B, joinedRows)}
+	}
+}
+
+// runJoined runs a call that has a joined form, which it uses as far as the rows have no gaps.
+func (c *call) runJoined(dst, x Rows, rows int) {
+	if cols, groups := c.kernel.Cols, rows/joinedRows; groups > 0 && dst.Stride == cols && x.Stride == cols {
+		stride := c.joined.Cols
+		c.joined.Run(Rows{Data: dst.Data, Stride: stride}, Rows{Data: x.Data, Stride: stride}, Rows{}, groups)
+		dst.Data, x.Data, rows = dst.Data[groups*stride:], x.Data[groups*stride:], rows%joinedRows
+	}
+	if rows > 0 {
+		c.kernel.Run(dst, x, Rows{}, rows)
+	}
 }
 
 // appendCopies copies those parts of a Concat that were not computed in their place.
@@ -77,6 +104,8 @@ func run(calls []call, memory *frame, rows int) error {
 		case c.node.packed != nil: // not through c.run, whose many arguments a small layer would notice
 			dst, x := f.at(&c.dst), f.at(&c.x)
 			c.node.packed.MulUnchecked(dst.Data, x.Data, rows, dst.Stride, x.Stride)
+		case c.joined != nil:
+			c.runJoined(f.at(&c.dst), f.at(&c.x), rows)
 		case c.run == nil:
 			c.kernel.Run(f.at(&c.dst), f.at(&c.x), f.at(&c.y), rows)
 		default:

@@ -39,6 +39,8 @@ func (g *Graph) lower(before func(to *Graph, n *Node)) *Graph {
 			return n.In[0]
 		case n.Op == Pick:
 			return to.lowerPick(n)
+		case n.Op == Concat:
+			return to.concat(n.In)
 		case n.Op == Dense:
 			return to.Add(n, to.withOwnRows(n.In[0]))
 		case n.Op == Int8Dense:
@@ -63,6 +65,19 @@ func (g *Graph) slice(x, start, width int) int {
 		return g.Add(Node{Op: Constant, Values: n.Values[start : start+width]})
 	}
 	return g.Add(Node{Op: opSlice, start: start, Width: width}, x)
+}
+
+// concat needs no copy of parts that already lie side by side, as neighbouring inputs do.
+func (g *Graph) concat(parts []int) int {
+	first, width := g.Nodes[parts[0]], 0
+	for _, part := range parts {
+		n := &g.Nodes[part]
+		if n.Op != opSlice || n.In[0] != first.In[0] || n.start != first.start+width {
+			return g.Add(Node{Op: Concat}, parts...)
+		}
+		width += n.Width
+	}
+	return g.slice(first.In[0], first.start, width)
 }
 
 // withOwnRows copies a constant, of which all rows share one, since a matmul needs a true matrix.
