@@ -76,3 +76,41 @@ func BenchmarkDatasetReader(b *testing.B) {
 		return err
 	})
 }
+
+// BenchmarkDatasetReadEncoded shows what Options.Encode costs on files that have no need of it.
+func BenchmarkDatasetReadEncoded(b *testing.B) {
+	datasetEachFile(b, func(in io.Reader) error {
+		_, err := dataset.Read(in, dataset.Options{Encode: true})
+		return err
+	})
+}
+
+func BenchmarkDatasetTable(b *testing.B) {
+	rng, file := rand.New(rand.NewPCG(1, 2)), []byte("id,name,job,town,age,income\n")
+	for i := range 50_000 {
+		file = fmt.Appendf(file, "%d,Person %d,job%d,town%d,%d,%.2f\n", i, i, rng.IntN(12), rng.IntN(40), 18+rng.IntN(60), 1e4*rng.ExpFloat64())
+	}
+	learn := func() *dataset.Table {
+		table, err := dataset.Read(bytes.NewReader(file), dataset.Options{Encode: true})
+		if err != nil {
+			b.Fatal(err)
+		}
+		return table
+	}
+	b.Run("learn", func(b *testing.B) {
+		b.SetBytes(int64(len(file)))
+		for b.Loop() {
+			learn()
+		}
+	})
+	b.Run("record", func(b *testing.B) {
+		table := learn()
+		row, record := make([]float32, table.X.Cols), []string{"job3", "town17", "41", "5120.75"}
+		b.ReportAllocs()
+		for b.Loop() {
+			if err := table.Encoding.Encode(row, record); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}

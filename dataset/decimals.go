@@ -8,12 +8,12 @@ import (
 // This file holds a text file to one decimal mark, and notices when that mark could be grouping thousands.
 
 type decimals struct {
-	mark      byte       // the decimal mark, once one was given or seen
-	isSure    bool       // it was given, or seen in a number such as 0.5, where it cannot group thousands
-	unsure    *Error     // the first number such as 1.234
-	doubted   bool       // such numbers are as likely to be thousands as decimals
-	spellings []spelling // for each column, until isSure
-	allWhole  bool       // a row of whole numbers was read, and left out of spellings
+	mark         byte       // the decimal mark, once one was given or seen
+	isSure       bool       // it was given, or seen in a number such as 0.5, where it cannot group thousands
+	unsure       *Error     // the first number such as 1.234
+	doubted      bool       // such numbers are as likely to be thousands as decimals
+	spellings    []spelling // for each column, until isSure
+	wholeColumns []int      // columns that have had a whole number, which spellings does not show yet
 }
 
 // A spelling is a set of the ways in which a column writes its numbers.
@@ -50,6 +50,10 @@ func (t *text) watch(column int, number []byte) {
 	if t.spellings == nil {
 		t.spellings = make([]spelling, t.width)
 	}
+	for _, whole := range t.wholeColumns {
+		t.spellings[whole] |= unmarked
+	}
+	t.wholeColumns = nil
 	seen := &t.spellings[column]
 	switch {
 	case couldBeGrouped(number):
@@ -69,7 +73,7 @@ func (t *text) watch(column int, number []byte) {
 	if t.separator == ',' && t.width > 1 {
 		suspect = zeroPadded // those who group with points seldom separate with commas, so it takes more
 	}
-	t.doubted = t.doubted || *seen&suspect != 0 && (*seen&unmarked != 0 || t.allWhole)
+	t.doubted = t.doubted || *seen&suspect != 0 && *seen&unmarked != 0
 }
 
 func (t *text) doubt() error {

@@ -26,24 +26,28 @@ func newNotation(decimal byte, missing []string) notation {
 	return n
 }
 
-var usualMissing = []string{"?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "null", "NULL",
-	"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"}
-
 func (n *notation) isSentinel(v float32) bool { return slices.Contains(n.sentinels, v) }
 
 func (n *notation) isMissing(text []byte) bool {
-	words := n.missing
-	if words == nil {
-		words = usualMissing
+	if n.missing == nil {
+		switch string(text) {
+		case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "null", "NULL",
+			"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?":
+			return true
+		}
+		return false
 	} else if value, _, ok := parseNumber(text); ok {
 		return n.isSentinel(float32(value))
 	}
-	return len(text) == 0 || slices.ContainsFunc(words, func(word string) bool { return word == string(text) })
+	return len(text) == 0 || slices.ContainsFunc(n.missing, func(word string) bool { return word == string(text) })
 }
 
 // classify reads a cell, and returns its decimal mark too, or 0. Thousands may be grouped if the mark was given.
 func (n *notation) classify(text []byte) (c cell, mark byte) {
 	value, mark, ok := parseNumber(text)
+	if ok && n.decimal == 0 && n.sentinels == nil {
+		return cell{number, value}, mark
+	}
 	mayGroup := len(text) > 4 && len(text) < 64 && text[0] <= '9' && bytes.ContainsAny(text, ".,")
 	switch {
 	case (!ok || n.sentinels != nil) && n.isMissing(text):

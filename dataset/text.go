@@ -175,7 +175,7 @@ func (t *text) fill(dst []float32, columns []int) bool {
 		}
 	}
 	if t.mark == 0 {
-		t.allWhole = true // which spares a file of whole numbers the loop
+		t.wholeColumns = columns // which spares a file of whole numbers the loop
 		return true
 	}
 	for i := 0; i < len(columns) && !t.isSure; i++ {

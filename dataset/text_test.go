@@ -248,6 +248,7 @@ func TestThousandsAreNotTakenForDecimals(t *testing.T) {
 		{"a\tb\n987\t3\n12.500\t4", Options{Decimal: ','}, "a,b: [987 3][12500 4]"},
 		{"a\tb\n987\t3\n1.234\t0.5", Options{}, "a,b: [987 3][1.234 0.5]"},
 		{"a\tb\n2.500\t3\n1.234\t4", Options{}, "a,b: [2.5 3][1.234 4]"},
+		{"a\tb\n3\t2.500\n4\t1.234", Options{Target: "b"}, "a: [3][4] b=[2.5 1.234]"},
 		{"a,b\n2,3\n1.125,4", Options{}, "a,b: [2 3][1.125 4]"},
 	})
 }
