@@ -69,8 +69,11 @@ func TestEncode(t *testing.T) {
 		{"y,c\np,x\ne,z\np,x", Options{Encode: true, Target: "1"}, "c=x,c=z: [1 0][0 1][1 0] y=[1 0 1] of e,p"},
 		{"c,x\n" + strings.Repeat("m,5\n", 10) + "M.,5\nAa,5\naa,5", Options{Encode: true}, "c=m,c=Aa,c=aa,x: " + strings.Repeat("[1 0 0 5]", 11) + "[0 1 0 5][0 0 1 5]"},
 		{"x,y\n1,a\nsee below,\n2,b", on, "x: [1]-[2] y=[0 1] of a,b"},
+		{"c,y\n\nx,p\nz,e\nx,p", on, "c=x,c=z: [1 0][0 1][1 0] y=[1 0 1] of e,p"},
 		{"1,2\n3,5", Options{Encode: true}, "[1 2][3 5]"},
 		{"x,y\n1,ZA\n2,NA\n3,BW", on, "3:2 Missing"},
+		{"x,y\n1,EU\n2,NA\n3,APAC", on, "3:2 Missing"},
+		{"x,y\n1,YES\n2,NA\n3,NO", on, "x: [1]-[3] y=[1 0] of NO,YES"},
 		{"x,y\n1,cat\n2,NA\n3,dog", on, "x: [1]-[3] y=[0 1] of cat,dog"},
 		{"c,y\ncaf\xe9,a\ntea,b\ntea,a", on, "2:1 "},
 		{"n,y\nAl,a\nBo,b", on, "0:0 Categorical"},
@@ -107,6 +110,13 @@ func TestAllProblemsAreReportedAtOnce(t *testing.T) {
 	_, err := Read(strings.NewReader(file), Options{Encode: true, Target: "y"})
 	wantParts(t, fmt.Sprint(err), `line 2, column 1 ("a"): "oops"`, `line 7, column 2 ("b"): "two"`, "line 9: the table has 4 columns",
 		`line 5, column 2 ("b"): the value is infinite`, `line 11, column 4 ("y"): "ten"`, `line 2502, column 1 ("a"): "4 kg"`, `("price"): "$1"`)
+}
+
+func TestReadingStopsAfterManyFaults(t *testing.T) {
+	_, err := Read(strings.NewReader("a,b\n1,2\n"+strings.Repeat("1\n", 1000)), Options{Encode: true})
+	if lines := strings.Split(fmt.Sprint(err), "\n"); len(lines) != maxProblems+1 || !strings.Contains(lines[maxProblems], "stopped") {
+		t.Error(err)
+	}
 }
 
 func TestMistypedCellsAreClippedAndHeavyTailsAreNot(t *testing.T) {

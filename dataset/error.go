@@ -110,7 +110,7 @@ func (r *Reader) inColumn(e *Error, column int) *Error {
 	return e
 }
 
-// maxProblems is the most faults that are reported at once.
+// maxProblems is how many faults are gathered before reading stops.
 const maxProblems = 50
 
 // join returns nil for no errors, a single one as it is, and several joined.
@@ -118,7 +118,7 @@ func join(errs []error) error {
 	if len(errs) == 1 {
 		return errs[0]
 	}
-	return errors.Join(errs[:min(len(errs), maxProblems)]...)
+	return errors.Join(errs[:min(len(errs), maxProblems+1)]...)
 }
 
 func errTooLarge() *Error {

@@ -20,6 +20,24 @@ func ExampleRead() {
 	// Output: [length mass] [46.1 4500] Gentoo
 }
 
+func ExampleEncoding() {
+	file := strings.NewReader("id,sex,age,lived\n1,f,20,yes\n2,m,,no\n3,f,30,yes\n4,m,50,no\n")
+	t, err := dataset.Read(file, dataset.Options{Target: "lived", Encode: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	metadata := t.Encoding.Metadata() // for the model's SetMetadata
+
+	encoding, err := dataset.EncodingFrom(metadata) // in a service, from the model's Metadata
+	if err != nil {
+		log.Fatal(err)
+	}
+	row := make([]float32, t.X.Cols)
+	err = encoding.Encode(row, []string{"m", ""})
+	fmt.Println(encoding.Columns(), t.Features, row, err)
+	// Output: [sex age] [sex=f sex=m age] [0 1 30] <nil>
+}
+
 func ExampleReader() {
 	file := strings.NewReader("Mass,Species,Length\n3750,Adelie,39.1\nNA,Adelie,40\n4500,Gentoo,46.1\n")
 	r, err := dataset.NewReader(file, dataset.Options{Features: []string{"length", "mass"}, SkipIncomplete: true})

@@ -11,9 +11,11 @@ import (
 
 // This file tells titles, the header and the first row of a text file apart.
 
-// isData tells a row of data from a title or a header.
+// isData tells a row of data from a title or a header. What the options say counts
+// first, then the line above, and only then the line below, which a live pipe may not have sent.
 func (l *layout) isData(c cut) (bool, error) {
-	hasHead := l.head.line > 0
+	head, hasHead := l.cutAt(l.head, c.separator), l.head.line > 0
+	fits := hasHead && c.fitsUnder(head)
 	switch l.opts.Header {
 	case NoHeader:
 		return true, nil
@@ -21,32 +23,32 @@ func (l *layout) isData(c cut) (bool, error) {
 		comment := l.cutAt(l.lastComment(), c.separator)
 		return hasHead || comment.line > 0 && c.numbers > 0 && c.fitsUnder(comment) && !remark.Match(comment.text) && !l.holdsWantedNames(c), nil
 	}
-	head := l.cutAt(l.head, c.separator)
-	if c.words > 0 && !l.holdsWantedNames(c) &&
-		(!slices.ContainsFunc(c.cells, isName) || l.holdsLevels(c) || hasHead && c.fitsUnder(head) && l.opts.Encoding != nil && l.holdsWantedNames(head)) {
+	isNamed, headIsNamed := l.holdsWantedNames(c), l.holdsWantedNames(head)
+	underFullHeader := fits && 2*head.words >= filled(c.cells) && head.words >= min(2, len(c.cells))
+	hasOnlyText := c.numbers+c.markers == 0
+	numbers := seriesIn(c)
+	switch {
+	case c.words > 0 && !isNamed && (fits && headIsNamed || l.holdsLevels(c) || !slices.ContainsFunc(c.cells, isName)):
 		return true, nil
-	}
-	underHead := hasHead && c.fitsUnder(head) && 2*head.words >= filled(c.cells) && head.words >= min(2, len(c.cells))
-	if c.numbers+c.markers == 0 {
-		// Under a full header, even a line without a number is a row: a faulty one.
-		if len(c.cells) == 1 {
-			return underHead && c.words == 0, nil
-		}
-		return underHead && l.gap == 0 && c.separator != ' ' && c.words <= head.words && 2*head.words > len(c.cells), nil
-	}
-	if underHead {
+	case hasOnlyText && len(c.cells) == 1:
+		return underFullHeader && c.words == 0, nil
+	case hasOnlyText:
+		return underFullHeader && l.gap == 0 && c.separator != ' ' && c.words <= head.words && 2*head.words > len(c.cells), nil
+	case underFullHeader:
 		return true, nil
-	}
-	if l.holdsWantedNames(c) && !l.holdsWantedNames(head) {
+	case isNamed && !headIsNamed:
 		return false, nil
-	}
-	counts, countsFromOne, isScale := series(c)
-	if counts > 0 && len(c.cells[0]) == 0 {
-		return hasHead && c.fitsUnder(head), nil // pandas' header with row numbers
-	}
-	if c.words == 0 && counts+countsFromOne == 0 && !isScale || hasHead && c.fitsUnder(head) && head.words > 1 {
+	case numbers.fromZero > 0 && len(c.cells[0]) == 0: // pandas' header with row numbers
+		return fits, nil
+	case c.words == 0 && numbers == series{}, fits && head.words > 1:
 		return true, nil
 	}
+	return l.isLikeNextLine(c, numbers)
+}
+
+// isLikeNextLine reports whether c, which has numbers, is data like the line below it, and not a title.
+// If it could be a header, that is an error.
+func (l *layout) isLikeNextLine(c cut, numbers series) (bool, error) {
 	next, err := l.peek(c, 1)
 	if err != nil {
 		return false, err
@@ -65,7 +67,9 @@ func (l *layout) isData(c cut) (bool, error) {
 			}
 		}
 	}
-	if namesNumbers || isScale || counts >= 4 || counts >= 2 && fractions >= counts || countsFromOne >= 3 && fractions >= countsFromOne {
+	// A count such as 0,1 is common in data, so a short one is suspect only above fractions.
+	count := numbers.fromZero + numbers.fromOne
+	if namesNumbers || numbers.isScale || numbers.fromZero >= 4 || fractions >= count && (numbers.fromZero >= 2 || numbers.fromOne >= 3) {
 		return false, errHeaderOrData(c.record)
 	}
 	return true, nil
@@ -75,9 +79,13 @@ func errHeaderOrData(rec record) error {
 	return failf("Header", "%.40q could be a header or a row of data", rec.text).at("line", rec.line)
 }
 
-// series looks for a pattern in the numbers of c. It returns how many there are if they count from 0, as pandas
-// numbers columns, or from 1, and whether they are a scale, such as years or wavelengths.
-func series(c cut) (fromZero, fromOne int, isScale bool) {
+// A series is a pattern in the numbers of a line that suggests a header.
+type series struct {
+	fromZero, fromOne int  // how many numbers there are, if they count from there
+	isScale           bool // they are such as years or wavelengths
+}
+
+func seriesIn(c cut) (s series) {
 	var values []float64
 	isWhole := true
 	for _, text := range c.cells {
@@ -87,7 +95,7 @@ func series(c cut) (fromZero, fromOne int, isScale bool) {
 	}
 	n := len(values)
 	if n == 0 || !isMonotonic(values) {
-		return 0, 0, false
+		return s
 	}
 	first, last := values[0], values[n-1]
 	step, isEven := (last-first)/float64(max(1, n-1)), true
@@ -95,12 +103,13 @@ func series(c cut) (fromZero, fromOne int, isScale bool) {
 		isEven = isEven && math.Abs(first+float64(i)*step-v) <= math.Abs(step)/100
 	}
 	if isWhole && step == 1 && first == 0 {
-		fromZero = n
+		s.fromZero = n
 	} else if isWhole && step == 1 && first == 1 {
-		fromOne = n
+		s.fromOne = n
 	}
 	areYears := isWhole && min(first, last) >= 1900 && max(first, last) <= 2100
-	return fromZero, fromOne, n >= 3 && (areYears || isEven && first >= 200 && math.Abs(step) <= 10 && (isWhole || n >= 5))
+	s.isScale = n >= 3 && (areYears || isEven && first >= 200 && math.Abs(step) <= 10 && (isWhole || n >= 5))
+	return s
 }
 
 // placeholder matches what programs write for a missing value, other than the usual words.
@@ -127,6 +136,9 @@ func (l *layout) holdsLevels(c cut) bool {
 
 // holdsWantedNames reports whether c names a column that the options ask for.
 func (l *layout) holdsWantedNames(c cut) bool {
+	if l.opts.Target == "" && len(l.opts.Ignore)+len(l.opts.Features) == 0 {
+		return false
+	}
 	kinds := map[string]cellKind{}
 	for i, text := range c.cells {
 		kinds[nameKey(string(text))] = c.kinds[i]
@@ -149,7 +161,11 @@ func (l *layout) header(first cut) (cut, error) {
 	if isHeader, err := l.isHeader(head, first); isHeader || err != nil {
 		return head, err
 	}
-	head = cut{}
+	return l.headerInComment(first), nil
+}
+
+// headerInComment returns the comment that names the columns, as NumPy writes it, if there is one. It passes over what is above.
+func (l *layout) headerInComment(first cut) (head cut) {
 	last, passed := l.lastComment(), 0
 	for i, rec := range l.between {
 		if isComment(rec.text) && l.opts.Header != NoHeader {
@@ -171,7 +187,7 @@ func (l *layout) header(first cut) (cut, error) {
 		passed = len(l.between)
 	}
 	l.passOverHead(passed)
-	return head, nil
+	return head
 }
 
 // remark matches a comment such as "Source: here" or "seed=1", which names no columns.

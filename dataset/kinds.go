@@ -82,7 +82,7 @@ func isMeantAsNumbers(levels []*level, numbers, words int) bool {
 	strays := wordsAmong(levels)
 	areRare := 20*words < numbers || words < 5 && words < numbers
 	hasManyNumbers := len(levels)-len(strays) > 10
-	areAmounts := len(levels) > 10 && !slices.ContainsFunc(strays, func(l *level) bool { return !amount.MatchString(l.text) })
+	areAmounts := (len(levels) > 10 || len(levels) == numbers+words) && !slices.ContainsFunc(strays, func(l *level) bool { return !amount.MatchString(l.text) })
 	return len(strays) > 0 && (areRare || areAmounts || hasManyNumbers && (len(strays) <= 5 || 10*words < numbers))
 }
 

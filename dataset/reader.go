@@ -65,21 +65,29 @@ func newReader(in io.Reader, opts Options, use purpose) (*Reader, error) {
 	if err := r.chooseColumns(); err != nil {
 		return nil, err
 	}
+	r.watchColumns()
+	return r, nil
+}
+
+// watchColumns sets up the checks that depend on which columns are read.
+func (r *Reader) watchColumns() {
 	read := slices.Clone(r.columns)
 	if r.target != nil {
 		read = append(read, r.target.column)
 	}
 	if t, ok := r.src.(*text); ok {
-		t.readsFirst = slices.Contains(read, 0)
+		t.isRead = make([]bool, r.width)
+		for _, column := range read {
+			t.isRead[column] = true
+		}
 	}
 	for i, column := range read {
 		// A model has settled what precision its inputs need, and labels and levels are text.
-		isQuantity := i < len(r.columns) && opts.Inputs == 0 && !r.isCategorical[column] || i == len(r.columns) && !opts.wantsClasses()
+		isQuantity := i < len(r.columns) && r.opts.Inputs == 0 && !r.isCategorical[column] || i == len(r.columns) && !r.opts.wantsClasses()
 		if isQuantity && !r.fitsFloat32 {
 			r.narrow = append(r.narrow, narrowColumn{column: column, low: math.Inf(1), high: math.Inf(-1)})
 		}
 	}
-	return r, nil
 }
 
 // Notes says what has been passed over, assumed or filled in the rows so far.
@@ -145,7 +153,7 @@ func (r *Reader) readAll() (*Table, error) {
 		block := mat.New(int(rows), width)
 		n, err := r.readRows(block, t, true)
 		if done = err == io.EOF; err != nil && !done {
-			return nil, err
+			return nil, join(append(r.problems, err))
 		}
 		blocks = append(blocks, block.Slice(0, n, 0, width))
 		if t.X.Rows += n; t.X.Rows >= limit {
@@ -186,7 +194,7 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 			r.problems = append(r.problems, err)
 		}
 		if len(r.problems) >= maxProblems {
-			return n, join(r.problems)
+			return n, failf("", "reading stopped after %d faults", len(r.problems))
 		}
 		asRead := t.X.Rows + n + len(t.Skipped)
 		if last := len(r.offsets) - 1; last < 0 || *r.position-asRead != r.offsets[last].lines {

@@ -125,10 +125,9 @@ func (t *target) checkQuantities(table *Table, opts Options) error {
 
 // isCodeAmong reports whether the word for a missing value is like NA among ZA and BW.
 func isCodeAmong(marker string, labels []*level) bool {
-	isCode := func(text string) bool {
-		return len(text) == len(marker) && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
-	}
-	return isCode(marker) && len(slices.DeleteFunc(slices.Clone(labels), func(l *level) bool { return !isCode(l.text) })) >= 2
+	isCode := func(text string) bool { return strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" && text != "YES" }
+	return isCode(marker) && !slices.ContainsFunc(labels, func(l *level) bool { return !isCode(l.text) }) &&
+		slices.ContainsFunc(labels, func(l *level) bool { return len(l.text) == len(marker) })
 }
 
 // lookLikeCodes is the rule that DetectTask describes.

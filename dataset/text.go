@@ -14,15 +14,15 @@ import (
 type text struct {
 	lines
 	decimals
-	in         *input
-	opts       *Options
-	notation   *notation
-	use        purpose
-	separator  byte
-	width      int
-	ahead      []record   // records that were read early, and are still to be returned
-	kinds      []cellKind // the kinds of cell in the first row
-	readsFirst bool       // the first column is a feature or the target
+	in        *input
+	opts      *Options
+	notation  *notation
+	use       purpose
+	separator byte
+	width     int
+	ahead     []record   // records that were read early, and are still to be returned
+	kinds     []cellKind // the kinds of cell in the first row
+	isRead    []bool     // for each column, whether it is a feature or the target
 
 	line   int
 	cells  [][]byte
@@ -72,8 +72,8 @@ func (t *text) next(wait bool) error {
 			t.ahead, t.released, t.held = slices.Insert(t.ahead, 0, rec), t.held, 0
 			break
 		}
-		if !t.readsFirst || t.opts.Encoding == nil { // to a model, "Average" may be a level
-			t.summaries.add(t.cells[0], t.line)
+		if err == nil {
+			t.summaries.add(t.rowName(), t.line)
 		}
 		return err
 	}
@@ -114,13 +114,25 @@ func (t *text) splitRow(line []byte) (isRow bool, fault error) {
 	return true, nil
 }
 
+// rowName returns the cell where a row of totals would have its name: the first that is text in this row or the first row.
+func (t *text) rowName() []byte {
+	column := max(0, slices.Index(t.kinds, word))
+	if first := t.cells[0]; len(first) > 0 && first[0] > '9' {
+		column = 0
+	}
+	if t.isRead[column] && (t.opts.Encoding != nil || t.opts.Classes != nil) {
+		return nil // to a model, "Average" may be a level
+	}
+	return t.cells[column]
+}
+
 // isLive reports whether the rows may be arriving one at a time.
 func (t *text) isLive() bool { return t.use == batches && t.in.file == nil }
 
 // readsAsRow reports whether a line that starts like a comment has numbers wherever the table needs them.
 func (t *text) readsAsRow() bool {
 	for i, kind := range t.kinds[:min(t.width, len(t.kinds))] {
-		if c, _ := t.notation.classify(t.cells[i]); kind == number && c.kind == word && (i > 0 || t.readsFirst) {
+		if c, _ := t.notation.classify(t.cells[i]); kind == number && c.kind == word && (i > 0 || t.isRead[0]) {
 			return false
 		}
 	}

@@ -255,7 +255,8 @@ func TestThousandsAreNotTakenForDecimals(t *testing.T) {
 
 func TestHeadersAndSummariesAreNotRows(t *testing.T) {
 	const small = "\n0.1,0.7,0.2\n0.8,0.1,0.5\n0.3,0.4,0.9"
-	check(t, each("1:0 Header", "400.5,401.0,401.5"+small, "1042,1007,1033"+small, "1,2,3"+small, "1990,2000,2015\n5,60000,7"))
+	check(t, each("1:0 Header", "400.5,401.0,401.5"+small, "1042,1007,1033"+small, "1,2,3"+small, "400.5,401.0,401.5\n0.1,0.2,0.3\n0.4,0.1,0.3",
+		"2020\n1\n3\n2", "0.5,1.0,1.5\n100,230,170\n140,210,130\n120,250,110", "1990,2000,2015\n5,60000,7"))
 	check(t, each("[900 0.5 0.5][0.1 0.7 0.2][0.8 0.1 0.5][0.3 0.4 0.9]", "900,0.5,0.5"+small))
 	noFirst := Options{Ignore: []string{"1"}}
 	check(t, []readCase{
@@ -264,6 +265,10 @@ func TestHeadersAndSummariesAreNotRows(t *testing.T) {
 		{"n,a\nGood,2\nAverage,4\nAverage,3\nMax,1", noFirst, "a: [2][4][3][1]"},
 		{"n,a,b\nx,1,5\n\ny,2,6\nz,4,7\nSumme,7,18\nMittel,2.3,6", noFirst, "6:0 "},
 		{"n,a,b\nWorld,7,18\nx,1,5\ny,2,6\nz,4,7", noFirst, "2:0 "},
+		{"a,n\n2,x\n4,y\n6,Total sales", Options{Ignore: []string{"n"}}, "4:0 "},
+		{"n,a\nx,2\ny,4\nSubtotal,6\nz,1", noFirst, "4:0 "},
+		{"n,a\nx,2\ny,4\nz,1\nSumme,7", noFirst, "5:0 "},
+		{"n,a\nTotal Recall,2\nMean Girls,4", noFirst, "a: [2][4]"},
 		{"1\n2\n3\n6", Options{}, "[1][2][3][6]"},
 	})
 }
