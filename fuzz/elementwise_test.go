@@ -51,7 +51,7 @@ func exactValue(c *ew.Call, x, y float32, j int) float32 {
 	case ew.Mul:
 		return x * y
 	case ew.Div:
-		return x / y
+		return x / (y + 0)
 	case ew.Min:
 		return min(x, y)
 	case ew.Max:

@@ -170,6 +170,17 @@ func TestLargeBiasKeepsTheProducts(t *testing.T) {
 	})
 }
 
+func TestSignOfZeroDoesNotReachAQuotient(t *testing.T) {
+	isatest.Each(func(level isa.Level) {
+		g := new(graph.Graph)
+		x := g.Add(graph.Node{Op: graph.Input, Width: 2})
+		ones := g.Add(graph.Node{Op: graph.Constant, Values: []float32{1, 1}})
+		g.Outputs = []graph.Output{{Node: g.Add(graph.Node{Op: graph.Div}, ones, x)}}
+		zeros := mat.View(1, 2, []float32{0, float32(math.Copysign(0, -1))})
+		wantSameBits(t, level.String(), predicted(must(newModel(g)), zeros), []float32{inf, inf})
+	})
+}
+
 // A long graph needs no more scratch than a short one, and one that is too wide is refused.
 func TestLimitsOfAGraph(t *testing.T) {
 	g := new(graph.Graph)

@@ -37,8 +37,10 @@ KERNEL(mul)
 #define FORMULA OPERANDS; Mul(T, X, X); Store(X, DST)
 #include "map_rows.h"
 
+// Adding +0 turns a divisor of -0 into +0. Instruction sets differ in the sign of a zero that comes
+// from a min or a max, and the division would make that a difference between -Inf and +Inf.
 KERNEL(div)
-#define FORMULA OPERANDS; Div(T, X, X); Store(X, DST)
+#define FORMULA OPERANDS; Xor(U, U, U); Add(U, T, T); Div(T, X, X); Store(X, DST)
 #include "map_rows.h"
 
 KERNEL(min)

@@ -22,7 +22,7 @@ const (
 	Add
 	Sub
 	Mul
-	Div
+	Div // a divisor of -0 counts as +0
 	Min
 	Max
 	Greater // 1 if x > y, else 0

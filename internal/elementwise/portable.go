@@ -61,7 +61,7 @@ func arithmeticGo(op Op, a *args, stats, dst, x, y []float32) {
 		case Mul:
 			v *= y[j]
 		case Div:
-			v /= y[j]
+			v /= y[j] + 0
 		case Min:
 			v = min(v, y[j])
 		case Max:

@@ -151,7 +151,7 @@ func combine(op graph.Op, x, y float64) float64 {
 	case graph.Mul, graph.PRelu:
 		return x * y
 	case graph.Div:
-		return x / y
+		return x / (y + 0) // -0 counts as +0
 	case graph.Min:
 		return min(x, y)
 	case graph.Max:
