@@ -11,10 +11,9 @@ import (
 	"github.com/simdml/simdml/mat"
 )
 
-func checkWeight(name string, index int, w float32) error {
-	if w >= 0 && w <= math.MaxFloat32 {
-		return nil
-	}
+func isWeight(w float32) bool { return w >= 0 && w <= math.MaxFloat32 }
+
+func weightError(name string, index int, w float32) error {
 	return fmt.Errorf("net: %s[%d] is %v: it must be finite and not negative", name, index, w)
 }
 
@@ -28,8 +27,8 @@ func (o *objective) checkClassWeights(weights []float32) error {
 		return fmt.Errorf("net: %d ClassWeights for %d classes", len(weights), classes)
 	}
 	for class, w := range weights {
-		if err := checkWeight("ClassWeights", class, w); err != nil {
-			return err
+		if !isWeight(w) {
+			return weightError("ClassWeights", class, w)
 		}
 	}
 	if slices.Max(weights) == 0 {
@@ -51,7 +50,7 @@ func (o *objective) checkTargets(ctx context.Context, name string, y mat.Matrix,
 	}
 	return eachBlock(ctx, rows, y.Cols, func(block []int32) error {
 		for _, row := range block {
-			if err := o.checkClassTarget(name, row, y.Row(int(row))); err != nil {
+			if err := o.checkClassTarget(name, row, y.Data[int(row)*y.Stride:][:y.Cols]); err != nil {
 				return err
 			}
 		}

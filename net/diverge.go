@@ -1,6 +1,7 @@
 package net
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -17,16 +18,32 @@ var ErrDiverged = errors.New("training diverged")
 var growthLimits = [...]float64{1e8, 1e6, 1e4, 1e4, 1e3, 1e3, 100}
 
 // probeRows is the most rows that are scored after each epoch to see whether the loss has exploded.
-const probeRows = 32
+const probeRows = 16
 
-// explosionTest tells whether the training loss is far above its start. The loss in an Epoch cannot
-// tell, as it was taken before each step. So the test scores a few rows, and all if those look bad.
+// explosionTest tells whether the training loss is far above its start. The loss in an Epoch was taken
+// before each step, so it cannot tell alone. If it or the loss on a few rows looks bad, all rows decide.
 type explosionTest struct {
-	start   *graph.Plan
-	samples [2]struct {
-		examples
-		startLoss float64 // 0 until it is needed
+	start      *graph.Plan
+	probe, all sample
+	err        error // the first from scoring
+}
+
+// sample is some training rows. Its losses are weighted means.
+type sample struct {
+	examples
+	totalWeight float64
+	startLoss   float64 // 0 until it is needed
+}
+
+func newSample(e examples) sample {
+	s := sample{examples: e, totalWeight: float64(len(e.rows))}
+	if len(e.weights) > 0 {
+		s.totalWeight = 0
+		for _, row := range e.rows {
+			s.totalWeight += float64(e.weights[row])
+		}
 	}
+	return s
 }
 
 func newExplosionTest(start *graph.Plan, train examples) explosionTest {
@@ -37,40 +54,33 @@ func newExplosionTest(start *graph.Plan, train examples) explosionTest {
 			probe[i] = train.rows[int64(i)*int64(len(train.rows))/probeRows]
 		}
 	}
-	test := explosionTest{start: start}
-	test.samples[0].examples, test.samples[1].examples = train.only(probe), train
-	return test
+	return explosionTest{start: start, probe: newSample(train.only(probe)), all: newSample(train)}
 }
 
-// exploded reports whether p fails the explosion test.
-func (f *fit) exploded(p *graph.Plan) (bool, error) {
+// exploded reports whether p, after an epoch with the given tally, fails the explosion test.
+func (f *fit) exploded(p *graph.Plan, epoch tally) (bool, error) {
 	if len(f.train.rows) == 1 {
 		return false, nil
 	}
-	limit := growthLimits[min(len(f.train.rows)-2, len(growthLimits)-1)]
-	for i := range f.explosion.samples {
-		s := &f.explosion.samples[i]
-		now, err := f.score(p, s.examples)
-		if err != nil {
-			return false, err
-		}
-		// A loss of 1 a row is what guessing costs, so a start below it counts as that.
-		floor := 0.0
-		for _, row := range s.rows {
-			floor += float64(s.weight(row))
-		}
-		if s.startLoss == 0 && !(now.objective <= limit*floor) {
-			start, err := f.score(f.explosion.start, s.examples)
-			if err != nil {
-				return false, err
-			}
-			s.startLoss = start.objective
-		}
-		if now.objective <= limit*max(s.startLoss, floor) {
-			return false, nil
-		}
+	test, limit := &f.explosion, growthLimits[min(len(f.train.rows)-2, len(growthLimits)-1)]
+	lossOf := func(p *graph.Plan, s *sample) float64 {
+		total, err := f.score(p, s.examples)
+		test.err = cmp.Or(test.err, err)
+		return total.objective / s.totalWeight
 	}
-	return true, nil
+	farAbove := func(loss float64, s *sample) bool {
+		if loss <= limit { // guessing costs about 1, so a start below that counts as 1
+			return false
+		}
+		if s.startLoss == 0 {
+			s.startLoss = lossOf(test.start, s)
+		}
+		return !(loss <= limit*s.startLoss)
+	}
+	during := epoch.objective / test.all.totalWeight
+	suspect := farAbove(lossOf(p, &test.probe), &test.probe) || farAbove(during, &test.probe) && farAbove(during, &test.all)
+	exploded := suspect && farAbove(lossOf(p, &test.all), &test.all)
+	return exploded, test.err
 }
 
 // diverged returns the error for a run that went wrong in the given epoch, and blames the data

@@ -41,20 +41,18 @@ func newExamples(ctx context.Context, inputs int, o *objective, e examples, clas
 	case len(e.weights) != 0 && len(e.weights) != e.x.Rows:
 		return e, fmt.Errorf("net: %d SampleWeights for %d rows", len(e.weights), e.x.Rows)
 	}
-	e.rows = make([]int32, 0, e.x.Rows)
-	for row := range e.x.Rows {
+	rows := make([]int32, 0, e.x.Rows)
+	for row := range int32(e.x.Rows) {
 		if row%pollValues == 0 && ctx.Err() != nil {
 			return e, ctx.Err()
 		}
-		if e.weight(int32(row)) == 0 {
-			continue
+		if w := e.weight(row); !isWeight(w) {
+			return e, weightError("SampleWeights", int(row), w)
+		} else if w > 0 {
+			rows = append(rows, row)
 		}
-		if err := checkWeight("SampleWeights", row, e.weight(int32(row))); err != nil {
-			return e, err
-		}
-		e.rows = append(e.rows, int32(row))
 	}
-	if len(e.rows) == 0 {
+	if e.rows = rows; len(rows) == 0 {
 		return e, errors.New("net: SampleWeights are all 0, so nothing would be learnt")
 	}
 	if err := o.checkTargets(ctx, e.yName, e.y, e.rows); err != nil || len(classWeights) == 0 {
@@ -103,9 +101,15 @@ func eachBlock(ctx context.Context, rows []int32, cols int, visit func(block []i
 
 // gather copies some rows of m. If m is too large for the cache, each copy also fetches a later row.
 func gather(dst []float32, m mat.Matrix, rows []int32) {
+	if m.Cols == 1 {
+		for i, row := range rows {
+			dst[i] = m.Data[int(row)*m.Stride]
+		}
+		return
+	}
 	if len(m.Data) <= maxGathered || m.Cols > isa.Span {
 		for i, row := range rows {
-			copy(dst[i*m.Cols:], m.Row(int(row)))
+			copy(dst[i*m.Cols:], m.Data[int(row)*m.Stride:][:m.Cols])
 		}
 		return
 	}

@@ -199,7 +199,7 @@ func (f *fit) epoch(number int, order []int32) (sound bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	exploded, err := f.exploded(p)
+	exploded, err := f.exploded(p, trained)
 	if err != nil {
 		return false, err
 	}
@@ -230,6 +230,7 @@ func (f *fit) takeSteps(order []int32) (total tally, err error) {
 			return total, err
 		}
 	}
+	f.rule.startEpoch(factor, &f.pass.update)
 	if mem.Copy(order, f.train.rows); !f.NoShuffle {
 		if err := shuffle(f.ctx, order, random(f.config.Seed, drawOrder, f.state.epochs)); err != nil {
 			return total, err

@@ -64,29 +64,31 @@ type progress struct {
 	power1, power2 float64 // the betas to the power of steps
 }
 
-// advance counts a step, and sets its numbers for the given factor on the rate.
-func (r *rule) advance(p *progress, factor float64, u *elementwise.Update) {
-	p.steps++
+func splat(v float64) isa.Constant { return isa.Splat(float32(v)) }
+
+// startEpoch sets the numbers that all steps of an epoch share, for the given factor on the rate.
+func (r *rule) startEpoch(factor float64, u *elementwise.Update) {
 	rate := float64(r.rate * factor)
-	set := func(c *isa.Constant, v float64) { *c = isa.Splat(float32(v)) }
-	set(&u.Beta1, r.beta1)
-	if !r.adam {
-		set(&u.Rate, rate)
+	u.Rate, u.Keep = splat(rate), splat(1-float64(rate*r.decay))
+	u.Beta1, u.Rest1, u.Beta2, u.Rest2 = splat(r.beta1), splat(1-r.beta1), splat(r.beta2), splat(1-r.beta2)
+}
+
+// advance counts a step, and sets the numbers that are its own.
+func (r *rule) advance(p *progress, factor float64, u *elementwise.Update) {
+	if p.steps++; !r.adam {
 		return
 	}
 	if p.steps == 1 {
 		p.power1, p.power2 = 1, 1
 	}
-	// The floor keeps the powers off the denormals; 1 − power is long since 1.
+	// The floor keeps the powers from becoming denormal. By then 1 − power has long been 1.
 	p.power1, p.power2 = max(p.power1*r.beta1, elementwise.Negligible), max(p.power2*r.beta2, elementwise.Negligible)
-	// Both corrections for the moments' start at zero fold into the rate and epsilon.
+	// Adam's two bias corrections fold into the rate and epsilon.
 	root := math.Sqrt(1 - p.power2)
-	set(&u.Rate, rate*root/(1-p.power1))
-	set(&u.Epsilon, max(r.epsilon*root, 0x1p-126))
-	set(&u.Keep, 1-float64(rate*r.decay))
-	set(&u.Rest1, 1-r.beta1)
-	set(&u.Beta2, r.beta2)
-	set(&u.Rest2, 1-r.beta2)
+	rate, epsilon := float32(r.rate*factor*root/(1-p.power1)), float32(max(r.epsilon*root, 0x1p-126))
+	for lane := range u.Rate { // assigning whole vectors would stall on the small stores that made them
+		u.Rate[lane], u.Epsilon[lane] = rate, epsilon
+	}
 }
 
 // StepDecay returns a Config.Schedule that multiplies the rate by factor after

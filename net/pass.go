@@ -20,8 +20,9 @@ const (
 	maxChunkRows = 256
 	// sumRows is the most rows in one float32 sum of a gradient. A larger batch adds such sums up in float64.
 	sumRows = 4096
-	// tileFloats is the size of a tile of the gradient, which stays in L2 until it is applied.
-	tileFloats = 24576
+	// sharedTile is the number of values in a tile of the gradient, which stays in L2 until it is applied.
+	// Each tile packs the layer's DY anew, so a lone worker, who need not share them out, takes larger ones.
+	sharedTile, loneTile = 24576, 2 * 24576
 	// workerShare is the least multiply-adds of a forward pass that pay for a worker's two waits in each step.
 	workerShare = 1 << 20
 )
@@ -39,6 +40,7 @@ type pass struct {
 	*fit
 	*graph.Training
 	rowsAsked int // Training.Rows may be fewer
+	tileSize  int
 	tiles     []tile
 	update    elementwise.Update
 
@@ -67,8 +69,12 @@ type tile struct {
 
 // usePass gives the fit a pass with room for its batches.
 func (f *fit) usePass() (err error) {
-	if rows := min(f.BatchSize, maxChunkRows); f.pass == nil || f.pass.rowsAsked < rows {
-		if f.pass, err = newPass(f.Trainer, rows); err != nil {
+	rows, tileSize := min(f.BatchSize, maxChunkRows), sharedTile
+	if team.Size(f.Workers) == 1 {
+		tileSize = loneTile * (1 + rows/128) // more rows take longer to pack
+	}
+	if f.pass == nil || f.pass.rowsAsked < rows || tileSize == sharedTile && f.pass.tileSize != sharedTile {
+		if f.pass, err = newPass(f.Trainer, rows, tileSize); err != nil {
 			return err
 		}
 	}
@@ -82,7 +88,7 @@ func (f *fit) usePass() (err error) {
 	return nil
 }
 
-func newPass(t *Trainer, rows int) (*pass, error) {
+func newPass(t *Trainer, rows, tileSize int) (*pass, error) {
 	g := *t.graph
 	g.Outputs = t.objective.reads
 	training, err := graph.NewTraining(&g, rows, t.dropoutKeys)
@@ -92,7 +98,7 @@ func newPass(t *Trainer, rows int) (*pass, error) {
 	if len(training.Layers) == 0 {
 		return nil, errors.New("net: no dense layer can be trained, since the outputs have no gradient (they are rounded, compared or chosen)")
 	}
-	p := &pass{Training: training, rowsAsked: rows, scores: make([]rowScore, training.Rows), failures: make([]error, training.Rows)}
+	p := &pass{Training: training, rowsAsked: rows, tileSize: tileSize, scores: make([]rowScore, training.Rows), failures: make([]error, training.Rows)}
 	p.targets, p.weights = mem.Aligned(p.Rows*t.objective.width), mem.Aligned(p.Rows)
 	p.rowTask, p.tileTask = p.takeRows, p.takeTile
 	node, at := 0, 0
@@ -121,7 +127,7 @@ func keyOf(bits uint64) float32 { return math.Float32frombits(uint32(bits) &^ (1
 func (p *pass) addTiles(layer *graph.Layer, at int) {
 	const rowsOfKernel = 24 // whole tiles of 6 or 8 rows
 	inputs, units := layer.X.Cols, layer.DY.Cols
-	height := max(tileFloats/units/rowsOfKernel, 1) * rowsOfKernel
+	height := max(p.tileSize/units/rowsOfKernel, 1) * rowsOfKernel
 	for first := 0; first <= inputs; first += height {
 		end := min(first+height, inputs+1)
 		p.tiles = append(p.tiles, tile{layer, first, end, at + first*units, (end - first) * units})

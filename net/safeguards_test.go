@@ -179,6 +179,16 @@ func TestFiniteDivergence(t *testing.T) {
 	}
 }
 
+// A model that calls every row the common class is right on almost any few rows.
+func TestDivergenceShowsInRareRows(t *testing.T) {
+	x, y := mat.New(320, 1), mat.New(320, 1)
+	y.Data[1], y.Data[2] = 1, 1
+	model := must(Sequential(1, Dense(1, Sigmoid)))
+	if _, err := must(model.Compile(Config{Optimizer: SGD{Rate: 1e8}})).Fit(t.Context(), x, y, FitOptions{}); !errors.Is(err, ErrDiverged) {
+		t.Errorf("Fit gives %v", err)
+	}
+}
+
 func TestNoFalseDivergence(t *testing.T) {
 	t.Run("a spike that passes", func(t *testing.T) {
 		model := must(Sequential(1, DenseFrom(column(0), nil, Linear)))

@@ -40,9 +40,9 @@ func (o *objective) loadTargets(targets []float32, scores []rowScore, y mat.Matr
 		}
 		return
 	}
-	for i, row := range rows {
-		copy(targets[i*o.width:], y.Row(int(row)))
-		scores[i].class, scores[i].isIndex = o.classOf(y.Row(int(row))), false
+	gather(targets, y, rows)
+	for i := range scores {
+		scores[i].class, scores[i].isIndex = o.classOf(targets[i*o.width:][:o.width]), false
 	}
 	if o.standardize != nil {
 		all := graph.Rows{Data: targets, Stride: o.width}
@@ -168,9 +168,14 @@ type tally struct {
 }
 
 func (t *tally) add(scores []rowScore) {
-	for _, s := range scores {
-		t.merge(tally{s.loss, s.objective, float64(s.correct), 1})
+	sum := *t // a local copy stays in registers
+	for i := range scores {
+		sum.loss += scores[i].loss
+		sum.objective += scores[i].objective
+		sum.correct += float64(scores[i].correct)
 	}
+	sum.rows += len(scores)
+	*t = sum
 }
 
 func (t *tally) merge(other tally) {
