@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/mat"
@@ -64,7 +65,7 @@ func NewTraining(g *Graph, rows int, columnKeys func(node, width int) []float32)
 
 	t := &Training{Rows: max(min(rows, maxTrainingScratch/scratch), 1)}
 	t.scratch = mem.Aligned(t.Rows * scratch)
-	t.forward, t.backward = g.calls(places, 0, seed), g.calls(places, seed, len(g.Nodes))
+	t.forward, t.backward = g.dropTails(g.calls(places, 0, seed)), g.calls(places, seed, len(g.Nodes))
 	all := t.frame(0)
 	value := func(i int) mat.Matrix { return matrix(all.at(&places[i]), t.Rows, g.Nodes[i].Width) }
 	t.Input, t.Result, t.Gradient = value(0).Data, value(result).Data, value(seed).Data
@@ -75,6 +76,24 @@ func NewTraining(g *Graph, rows int, columnKeys func(node, width int) []float32)
 		t.Layers = append(t.Layers, Layer{l.source, value(l.x), value(l.dy)})
 	}
 	return t, nil
+}
+
+// dropTails follows each decaying activation that a dense layer reads with a call that clears its tiny
+// outputs. Their products with weights and gradients would be denormal, which is slow on some CPUs.
+func (g *Graph) dropTails(calls []call) (result []call) {
+	multiplied := map[*Node]bool{}
+	for i := range g.Nodes {
+		if n := &g.Nodes[i]; n.Op == Dense || n.Op == opDropout {
+			multiplied[&g.Nodes[n.In[0]]] = true
+		}
+	}
+	for _, c := range calls {
+		result = append(result, c)
+		if n := c.node; n.Op == Activate && elementwise.Activations[n.Activation].Decays && multiplied[n] {
+			result = append(result, call{node: n, kernel: elementwise.Call{Op: elementwise.DropSmall, Cols: n.Width}, dst: c.dst, x: c.dst})
+		}
+	}
+	return result
 }
 
 func (t *Training) frame(first int) (f frame) {
