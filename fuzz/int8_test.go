@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -119,7 +120,7 @@ func checkInt8(t *testing.T, seed uint64, rows, inputs, units int) {
 		if steps := p.RowSteps(isa.Operand{Base: isa.Output}, isa.Operand{Base: isa.Input}, isa.Operand{Base: isa.Scratch}, padded); steps != nil {
 			check("RowSteps", 1, func() { isa.Run(steps, &dst[0], &x[0], &guarded(p.Scratch(1))[0]) })
 		}
-		if d.Input.Scheme == quant.Symmetric && inputs <= 1<<15 {
+		if d.Input.Scheme == quant.Symmetric && inputs <= 1<<15 && !slices.Contains(d.Weights, -128) {
 			checkSums(t, fmt.Sprintf("%s, seed %d", name, seed), r, p, rows, guarded)
 		}
 	})

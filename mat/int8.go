@@ -32,6 +32,7 @@ type Int8 struct {
 	hasZeros       bool // the inputs or the weights have zero points
 	hasWeightZeros bool
 	input          quant.Input
+	multiplier     multiplyArgs
 	quantizer      quantizeArgs
 	passes         quantizeKernels // zero if rows are rounded in Go
 	passRows       int
@@ -71,7 +72,7 @@ func PackInt8(d *quant.Dense) *Int8 {
 	if p.form.unsigned && !(d.Input.Scheme == quant.Symmetric && d.Input.NonNegative) {
 		p.offset = 128
 	}
-	p.scaleLine = weightLine(d.Inputs-1) + 1
+	p.scaleLine = weightLine(4*p.form.quads(d.Inputs)-1) + 1
 	p.lines = p.scaleLine + lineBias + 1
 	if p.hasZeros {
 		p.lines = p.scaleLine + lineZero + 1
@@ -86,6 +87,7 @@ func PackInt8(d *quant.Dense) *Int8 {
 		p.packPanel(d, first)
 	}
 	p.prepareQuantizer()
+	p.prepareMultiplier()
 
 	// Scaling and storing a sum costs about as much as 64 more inputs would.
 	columnWork := min(d.Inputs, int8Span) + 64
@@ -201,8 +203,8 @@ func (p *Int8) RowSteps(dst, x, scratch isa.Operand, padded bool) []isa.Step {
 		{Kernel: p.passes.round, Args: unsafe.Pointer(&p.quantizer), N: 1, Dst: scratch, X: x},
 	}
 	for first, end := 0, p.storedCols(padded); first < end; {
-		args := p.multiplyArgs(0)
-		kernels := p.choosePanels(&args, first, end, 0)
+		args := p.multiplier
+		kernels := &p.form.kernels.multiply[p.choosePanels(&args, first, end, 0)]
 		steps = append(steps, isa.Step{Kernel: kernels.row, Args: unsafe.Pointer(&args), N: 1, Dst: dst.Plus(first), X: scratch.Plus(headerLen)})
 		first += args.cols
 	}

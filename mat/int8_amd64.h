@@ -11,7 +11,7 @@
 #define POINT_AT_INPUTS MOVQ ROW_BYTES, AT; LEAQ (ROW_STRIDE)(ROW_STRIDE*2), SPARE
 #define FETCH_TILE(FETCH)
 #define FETCH_ROW(FETCH)
-#define PASS_INPUTS(quads) ADDQ $(4*quads), AT
+#define PASS_INPUTS(quads) ADDQ $(QUAD_BYTES*quads), AT
 #define TILE_LOOP          PLAIN_TILE_LOOP
 
 #define SPLAT_QUAD(input, quad) VBROADCASTSS (4*quad)input, SPLAT

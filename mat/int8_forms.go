@@ -14,9 +14,10 @@ type int8Form struct {
 	callWork  int  // the multiply-adds that take about 100 µs
 	unsigned  bool // the instruction takes unsigned inputs, so signed ones get an offset of 128
 	inPairs   bool // see place
+	split     bool // rows are stored as magnitudes and masks, and their quads are padded to an even number
 }
 
-// int8Kernels holds the assembly of one form. int8_kernels.h fills it in.
+// int8Kernels holds the assembly of one form. The form's .s file fills it in.
 type int8Kernels struct {
 	symmetric, symmetricFactors, dynamic, dynamicFactors, static quantizeKernels
 
@@ -29,7 +30,7 @@ type quantizeKernels struct{ measure, round isa.Kernel }
 // multiplyKernels take rows tileRows at a time, and one at a time.
 type multiplyKernels struct{ tile, row isa.Kernel }
 
-var int8VNNI, int8AVX2Unsigned, int8AVX2Signed, int8AVX2Full, int8SDOT, int8NEON, int8NEONFull int8Kernels
+var int8VNNI, int8AVX2Unsigned, int8AVX2Signed, int8AVX2Split, int8SDOT, int8NEON, int8NEONFull int8Kernels
 
 // The file int8_NAME_ARCH.s describes each form.
 var (
@@ -37,7 +38,7 @@ var (
 	formVNNI         = int8Form{kernels: &int8VNNI, panelCols: 64, callWork: 32 << 20, unsigned: true}
 	formAVX2Unsigned = int8Form{kernels: &int8AVX2Unsigned, panelCols: 16, callWork: 8 << 20}
 	formAVX2Signed   = int8Form{kernels: &int8AVX2Signed, panelCols: 16, callWork: 8 << 20}
-	formAVX2Full     = int8Form{kernels: &int8AVX2Full, panelCols: 16, callWork: 6 << 20}
+	formAVX2Split    = int8Form{kernels: &int8AVX2Split, panelCols: 16, callWork: 8 << 20, split: true}
 	formSDOT         = int8Form{kernels: &int8SDOT, panelCols: 16, callWork: 4 << 20}
 	formNEON         = int8Form{kernels: &int8NEON, panelCols: 16, callWork: 1 << 20, inPairs: true}
 	formNEONFull     = int8Form{kernels: &int8NEONFull, panelCols: 16, callWork: 1 << 20, inPairs: true}
@@ -59,10 +60,24 @@ func chooseInt8Form(d *quant.Dense) *int8Form {
 		return &formNEONFull
 	case symmetric && d.Input.NonNegative:
 		return &formAVX2Unsigned
-	case !slices.Contains(d.Weights, -128):
-		return &formAVX2Signed
 	}
-	return &formAVX2Full
+	return &formAVX2Split
+}
+
+// quads returns the number of lines that so many inputs take.
+func (f *int8Form) quads(inputs int) int {
+	if f.split {
+		return (inputs + 7) >> 3 << 1
+	}
+	return (inputs + 3) >> 2
+}
+
+// rowBytes returns the bytes that so many inputs take in a quantised row.
+func (f *int8Form) rowBytes(inputs int) int {
+	if f.split {
+		return 2 * inputs
+	}
+	return inputs
 }
 
 // place returns the byte of a line that holds the weight of input i for the panel's column j. As a

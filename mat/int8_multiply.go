@@ -29,8 +29,9 @@ func (p *Int8) mulQuantized(dst []float32, dstStride int, q []float32, rows int,
 		p.mulInSpans(dst, dstStride, q, rows)
 		return
 	}
-	args := p.multiplyArgs(dstStride)
-	p.multiply(&args, dst, viewAs[int8](q[headerLen:]), rows, 0, p.storedCols(padded), 0)
+	args := p.multiplier
+	args.dstRow = 4 * dstStride
+	p.multiply(p.form, &args, dst, viewAs[int8](q[headerLen:]), rows, 0, p.storedCols(padded), 0)
 }
 
 // Offset returns what the caller of Sums must add to each input, with wrap-around. It is 0 for a layer
@@ -38,18 +39,22 @@ func (p *Int8) mulQuantized(dst []float32, dstStride int, q []float32, rows int,
 func (p *Int8) Offset() int8 { return int8(p.offset) }
 
 // Sums sets dst[i*dstStride+j] to the exact Σ q·w of row i and unit first+j, for each j below cols. The
-// layer is Symmetric, with at most 32,768 inputs, and first is a multiple of 64. Each q is in -127..127,
-// plus Offset. A row is read up to a multiple of 4 bytes, and what that padding holds does not matter.
+// layer is Symmetric, with at most 32,768 inputs, and first is a multiple of 64. Weights are in -127..127, and so
+// is each q, plus Offset. A row is read up to a multiple of 4 bytes, and what that padding holds does not matter.
 func (p *Int8) Sums(dst []int32, dstStride int, q []int8, qStride, rows, first, cols int) {
-	p.spanSums(dst, dstStride, q, qStride, rows, first, cols, 0)
+	form := p.form
+	if form.split { // the two forms lay out their weights alike
+		form = &formAVX2Signed
+	}
+	p.spanSums(form, dst, dstStride, q, qStride, rows, first, cols, 0)
 }
 
 // spanSums is Sums over the span that begins at the given input.
-func (p *Int8) spanSums(dst []int32, dstStride int, q []int8, qStride, rows, first, cols, input int) {
-	quads := (min(int8Span, p.inputs-input) + 3) / 4
-	if p.form.kernels != nil {
+func (p *Int8) spanSums(form *int8Form, dst []int32, dstStride int, q []int8, qStride, rows, first, cols, input int) {
+	quads := form.quads(min(int8Span, p.inputs-input))
+	if form.kernels != nil {
 		args := multiplyArgs{quads: quads, dstRow: 4 * dstStride, qRow: qStride}
-		p.multiply(&args, viewAs[float32](dst), q[input:], rows, first, first+cols, startLine(input))
+		p.multiply(form, &args, viewAs[float32](dst), q[form.rowBytes(input):], rows, first, first+cols, startLine(input))
 		return
 	}
 	for j := 0; j < cols; j += int8Align {
@@ -68,8 +73,9 @@ func (p *Int8) storedCols(padded bool) int {
 	return p.units
 }
 
-func (p *Int8) multiplyArgs(dstStride int) multiplyArgs {
-	args := multiplyArgs{quads: (p.inputs + 3) / 4, dstRow: 4 * dstStride, qRow: p.quantizer.qRow, phases: phaseScale}
+func (p *Int8) prepareMultiplier() {
+	args := &p.multiplier
+	*args = multiplyArgs{quads: p.form.quads(p.inputs), qRow: p.quantizer.qRow, phases: phaseScale}
 	if p.hasZeros {
 		args.phases |= phaseRowZero
 	}
@@ -79,12 +85,11 @@ func (p *Int8) multiplyArgs(dstStride int) multiplyArgs {
 	if p.relu {
 		args.phases |= phaseReLU
 	}
-	return args
 }
 
 // choosePanels points args at the given line of as many panels as have one width, from column
-// first up to at most column end, and returns the kernels for that width.
-func (p *Int8) choosePanels(args *multiplyArgs, first, end, line int) *multiplyKernels {
+// first up to at most column end, and returns the index of the kernels for that width.
+func (p *Int8) choosePanels(args *multiplyArgs, first, end, line int) int {
 	left := mem.RoundUp(p.units, int8Align) - first
 	width := min(p.form.panelCols, left)
 	if left > width {
@@ -92,17 +97,17 @@ func (p *Int8) choosePanels(args *multiplyArgs, first, end, line int) *multiplyK
 	}
 	args.panel, args.panelBytes = &p.panels[first*p.lines+line*width], 4*width*p.lines
 	args.cols = min(left, end-first)
-	return &p.form.kernels.multiply[width/int8Align-1]
+	return width/int8Align - 1
 }
 
 // multiply is the loop nest around the kernels. Column first goes to the start of dst.
-func (p *Int8) multiply(args *multiplyArgs, dst []float32, q []int8, rows, first, end, line int) {
+func (p *Int8) multiply(form *int8Form, args *multiplyArgs, dst []float32, q []int8, rows, first, end, line int) {
 	dstStride := args.dstRow / 4
 	for i := 0; i < rows; i += p.blockRows {
 		n := min(p.blockRows, rows-i)
 		tiled := n / tileRows * tileRows
 		for j := first; j < end; j += args.cols {
-			kernels := p.choosePanels(args, j, min(end, j+p.callCols), line)
+			kernels := &form.kernels.multiply[p.choosePanels(args, j, min(end, j+p.callCols), line)]
 			if tiled > 0 {
 				isa.Call(kernels.tile, unsafe.Pointer(args), &dst[i*dstStride+j-first], asFloat(&q[i*args.qRow]), nil, tiled)
 			}
@@ -127,13 +132,13 @@ func (p *Int8) mulInSpans(dst []float32, dstStride int, q []float32, rows int) {
 			n := min(tileRows, rows-i)
 			clear(totals[:n*cols])
 			for input := 0; input < p.inputs; input += int8Span {
-				p.spanSums(sums[:], cols, viewAs[int8](q[i*qStride+headerLen:]), 4*qStride, n, first, cols, input)
+				p.spanSums(p.form, sums[:], cols, viewAs[int8](q[i*qStride+headerLen:]), 4*qStride, n, first, cols, input)
 				for j, sum := range sums[:n*cols] {
 					totals[j] += int64(sum)
 				}
 			}
 			for r := range n {
-				header, _ := splitRow(q[(i+r)*qStride:])
+				header, _ := rowParts(q[(i+r)*qStride:])
 				p.finishGo(dst[(i+r)*dstStride+first:][:cols], totals[r*cols:], header, first)
 			}
 		}
@@ -142,6 +147,9 @@ func (p *Int8) mulInSpans(dst []float32, dstStride int, q []float32, rows int) {
 
 // finishGo is the portable twin of the phases, for one row of the panel that begins at column first.
 func (p *Int8) finishGo(dst []float32, sums []int64, row *rowHeader, first int) {
+	for j := 0; j < len(dst) && p.form.split; j++ {
+		sums[j] += int64(row.negatives)
+	}
 	if p.hasZeros {
 		totals, zeros := p.line(first, p.scaleLine+lineTotal), p.line(first, p.scaleLine+lineZero)
 		for j := range dst {

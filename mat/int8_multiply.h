@@ -12,8 +12,8 @@
 // A tile is four rows by up to four vectors. Row r has its sums in Q(r), Q(4+r), Q(8+r) and Q(12+r).
 // Each vector of columns also has a register for its weights, W0 to W3, and a temporary, T0 to T3.
 //
-// Needs: call.h; the registers W*, T* and SPLAT; and from the form, INPUT0 to INPUT3, START_DOT,
-// POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS, ADD_PRODUCTS and TILE_LOOP.
+// Needs: int8_table.h; the registers W*, T* and SPLAT; and from the form, INPUT0 to INPUT3, START_DOT,
+// POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS, ADD_PRODUCTS, TILE_LOOP and FINISH_SUMS.
 // Defines: VECTORS_1 to VECTORS_4, TILE, FIRST_ROW and the phases.
 
 #define DST        P0 // the tile's first row and column
@@ -130,6 +130,7 @@ noZeros:
 #define RELU_ROW(ROW)  ROW(AT_LEAST_ZERO, _, _)
 #define SCALE_BIAS_AND_RELU(ROWS) \
 	UNLESS_PHASE(const_phaseScale, finished) \
+	FINISH_SUMS(ROWS) \
 	LOAD_LINE(const_lineScale); I_MOVE(ROW_BYTES, AT); ROWS(SCALE_ROW) \
 	LOAD_LINE(const_lineBias); ROWS(BIAS_ROW) \
 	UNLESS_PHASE(const_phaseReLU, finished) \

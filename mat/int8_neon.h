@@ -4,6 +4,7 @@
 // POINT_AT_INPUTS, FETCH_*, PASS_INPUTS, STORE_FIRST_LANE and STORE_BYTES_*.
 
 #include "../internal/isa/neon.h"
+#include "int8_plain.h"
 
 #define W0     Q16
 #define W1     Q17

@@ -40,7 +40,14 @@ fourQuads: \
 	NEXT_FOUR_QUADS \
 	ROW3(ADD_PAIRS, _, _)
 
-#define FORM        ·int8NEON
-#define TILE_KERNEL int8TileNEON
-#define ROW_KERNEL  int8RowNEON
-#include "int8_kernels.h"
+#define FORM ·int8NEON
+#include "int8_table.h"
+#include "int8_quantize.h"
+#include "int8_multiply.h"
+
+#define PANEL_VECTORS 4
+#define VECTORS       VECTORS_4
+#define GATHER_SUMS   GATHER_4
+#define TILE_KERNEL   int8TileNEON
+#define ROW_KERNEL    int8RowNEON
+#include "int8_panels.h"

@@ -17,7 +17,14 @@
 	ROW(ADD_PAIRS, _, _)
 #define TILE_LOOP PLAIN_TILE_LOOP
 
-#define FORM        ·int8NEONFull
-#define TILE_KERNEL int8TileFull
-#define ROW_KERNEL  int8RowFull
-#include "int8_kernels.h"
+#define FORM ·int8NEONFull
+#include "int8_table.h"
+#include "int8_quantize.h"
+#include "int8_multiply.h"
+
+#define PANEL_VECTORS 4
+#define VECTORS       VECTORS_4
+#define GATHER_SUMS   GATHER_4
+#define TILE_KERNEL   int8TileFull
+#define ROW_KERNEL    int8RowFull
+#include "int8_panels.h"

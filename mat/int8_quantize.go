@@ -15,6 +15,9 @@ type rowHeader struct {
 	inverse float32 // what Symmetric multiplies by
 	zero    int32   // the zero point; like q, it is less 128 if the scheme is unsigned
 	total   int32   // Σ (q-zero), which only layers with zero points use
+
+	negatives int32 // Σ |q| over the negative q, which only the split form uses
+	_         [3]int32
 }
 
 const headerLen = int(unsafe.Sizeof(rowHeader{}) / 4)
@@ -61,7 +64,8 @@ var int8Constants = quantizeConstants{
 
 func (p *Int8) prepareQuantizer() {
 	in := &p.input
-	p.quantizer = quantizeArgs{cols: p.inputs, qRow: 4 * p.quantizedLen(), offset: p.offset, low: -128, high: 127}
+	p.quantizer = quantizeArgs{cols: p.inputs, offset: p.offset, low: -128, high: 127}
+	p.quantizer.qRow = 4*headerLen + p.form.rowBytes(mem.RoundUp(p.inputs, int8Align))
 	if in.Factors != nil {
 		p.quantizer.factors = &in.Factors[0]
 	}
@@ -79,7 +83,7 @@ func (p *Int8) prepareQuantizer() {
 }
 
 // quantizedLen returns the number of float32 values that a quantised row takes up.
-func (p *Int8) quantizedLen() int { return headerLen + mem.RoundUp(p.inputs, int8Align)/4 }
+func (p *Int8) quantizedLen() int { return p.quantizer.qRow >> 2 }
 
 // quantize rounds rows of x, and writes them to q one after another.
 func (p *Int8) quantize(q, x []float32, xStride, rows int) {
@@ -121,13 +125,13 @@ func (k *int8Kernels) quantizeKernels(in *quant.Input) quantizeKernels {
 	return k.symmetric
 }
 
-func splitRow(row []float32) (*rowHeader, []int8) {
+func rowParts(row []float32) (*rowHeader, []int8) {
 	return (*rowHeader)(unsafe.Pointer(&row[0])), viewAs[int8](row[headerLen:])
 }
 
 // quantizeGo is the portable twin of a measure kernel and a round kernel.
 func (p *Int8) quantizeGo(row, x []float32) {
-	header, bytes := splitRow(row)
+	header, bytes := rowParts(row)
 	*header = p.measureGo(x)
 	low, high := float64(p.quantizer.low-header.zero), float64(p.quantizer.high-header.zero)
 	for i := range x {
@@ -141,6 +145,21 @@ func (p *Int8) quantizeGo(row, x []float32) {
 		header.total += rounded
 		bytes[i] = int8(rounded + header.zero + p.offset)
 	}
+	if p.form.split {
+		header.negatives = splitSigns(bytes, len(x))
+	}
+}
+
+// splitSigns spreads the first n bytes out as the split form stores them, and returns the row's negatives.
+func splitSigns(bytes []int8, n int) (negatives int32) {
+	clear(bytes[n:])
+	for i := n - 1; i >= 0; i-- { // backwards, since each byte moves to a later place
+		q, at := bytes[i], i+i&^3
+		bytes[i] = 0
+		bytes[at], bytes[at+4] = max(q, -q), q>>7
+		negatives -= int32(min(q, 0))
+	}
+	return negatives
 }
 
 func (p *Int8) measureGo(x []float32) (header rowHeader) {

@@ -3,8 +3,9 @@
 // hides the latency of the fold and the division. measureGo and quantizeGo give the formulas.
 //
 // Arguments: quantizeArgs; dst, the quantised rows; x; and n, the number of rows.
-// Needs: call.h, and from the form, STORE_FIRST_LANE, STORE_BYTES_OF_ONE and STORE_BYTES_OF_FOUR.
+// Needs: int8_table.h, and from the form, QUAD_BYTES, STORE_FIRST_LANE, START_BYTES, STORE_BYTES_OF_*, END_BYTES.
 // Defines: the kernels measure* and round*. Those that end in Factors first multiply each value by its factor.
+// It enters them in the table.
 
 #define HEADER    P0
 #define X_START   P1 // of the current row
@@ -65,7 +66,7 @@ scanned:
 
 #define ADVANCE_NOTHING(vectors)
 #define ADVANCE_FACTOR(vectors) I_ADD($(vectors*VECTOR), FACTOR)
-#define ADVANCE_OUT(vectors)    I_ADD($(vectors*LANES), OUT)
+#define ADVANCE_OUT(vectors)    I_ADD($(vectors*LANES/4*QUAD_BYTES), OUT)
 #define ADVANCE_BOTH(vectors)   ADVANCE_FACTOR(vectors); ADVANCE_OUT(vectors)
 
 #define LOAD_FACTORS(offset, x, t)  V_LOAD(offset, FACTOR, t)
@@ -202,24 +203,26 @@ row:
 	V_SPLAT(quantizeArgs_offset, ARGS, Q4) \
 	V_IADD(Q4, ROUNDER, ROUNDER)
 
-#define POINT_AT_BYTES I_MOVE(HEADER, OUT); I_ADD($rowHeader__size, OUT)
+#define ROUND_ROW(FORMULA, ADVANCE) \
+	I_MOVE(HEADER, OUT); I_ADD($rowHeader__size, OUT) \
+	START_BYTES \
+	SCAN_ROW(FORMULA, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE) \
+	END_BYTES
 
 KERNEL(roundSymmetric)
 	START_ROUNDING
 row:
-	POINT_AT_BYTES
 	V_SPLAT(rowHeader_inverse, HEADER, INVERSE)
-	SCAN_ROW(ROUNDED, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE_OUT)
+	ROUND_ROW(ROUNDED, ADVANCE_OUT)
 	NEXT_ROW
 	RET
 
 KERNEL(roundSymmetricFactors)
 	START_ROUNDING
 row:
-	POINT_AT_BYTES
 	V_SPLAT(rowHeader_inverse, HEADER, INVERSE)
 	POINT_AT_FACTORS
-	SCAN_ROW(SCALED_AND_ROUNDED, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE_BOTH)
+	ROUND_ROW(SCALED_AND_ROUNDED, ADVANCE_BOTH)
 	NEXT_ROW
 	RET
 
@@ -241,7 +244,6 @@ row:
 
 #define LESS_ZERO(limit, d) V_SPLAT(limit, ARGS, d); V_ISUB(STORED_ZERO, d, d); V_TO_FLOAT(d, d)
 #define START_AFFINE_ROW \
-	POINT_AT_BYTES \
 	V_SPLAT(rowHeader_scale, HEADER, SCALE) \
 	V_SPLAT(rowHeader_zero, HEADER, STORED_ZERO) \
 	LESS_ZERO(quantizeArgs_low, FEWEST) \
@@ -255,7 +257,7 @@ KERNEL(roundAffine)
 	CONSTANT(quantizeConstants_rounder, ROUNDER)
 row:
 	START_AFFINE_ROW
-	SCAN_ROW(AFFINE, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE_OUT)
+	ROUND_ROW(AFFINE, ADVANCE_OUT)
 	STORE_TOTAL
 	NEXT_ROW
 	RET
@@ -266,7 +268,16 @@ KERNEL(roundAffineFactors)
 row:
 	START_AFFINE_ROW
 	POINT_AT_FACTORS
-	SCAN_ROW(SCALED_AFFINE, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE_BOTH)
+	ROUND_ROW(SCALED_AFFINE, ADVANCE_BOTH)
 	STORE_TOTAL
 	NEXT_ROW
 	RET
+
+#define PASSES_ENTRY(offset, measure, round) \
+	FORM_ENTRY(offset+quantizeKernels_measure, measure); FORM_ENTRY(offset+quantizeKernels_round, round)
+
+PASSES_ENTRY(int8Kernels_symmetric, measureSymmetric, roundSymmetric)
+PASSES_ENTRY(int8Kernels_symmetricFactors, measureSymmetricFactors, roundSymmetricFactors)
+PASSES_ENTRY(int8Kernels_dynamic, measureDynamic, roundAffine)
+PASSES_ENTRY(int8Kernels_dynamicFactors, measureDynamicFactors, roundAffineFactors)
+PASSES_ENTRY(int8Kernels_static, measureStatic, roundAffine)

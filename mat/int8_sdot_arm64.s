@@ -29,7 +29,14 @@ fourQuads: \
 	QUAD_AND_NEXT_LINE(3, 8, DOT_FROM_TEMPORARY, W0, W1, W2, W3) \
 	PASS_INPUTS(4); COUNT_DOWN(COUNT, fourQuads)
 
-#define FORM        ·int8SDOT
-#define TILE_KERNEL int8TileSDOT
-#define ROW_KERNEL  int8RowSDOT
-#include "int8_kernels.h"
+#define FORM ·int8SDOT
+#include "int8_table.h"
+#include "int8_quantize.h"
+#include "int8_multiply.h"
+
+#define PANEL_VECTORS 4
+#define VECTORS       VECTORS_4
+#define GATHER_SUMS   GATHER_4
+#define TILE_KERNEL   int8TileSDOT
+#define ROW_KERNEL    int8RowSDOT
+#include "int8_panels.h"

@@ -134,7 +134,7 @@ func TestInt8DoesNotAllocate(t *testing.T) {
 	isatest.EachInt8(func(name string) {
 		p := PackInt8(oneUnit(quant.Input{}, 1, 0, make([]int8, 20)...))
 		if n := testing.AllocsPerRun(3, func() {
-			var x, y, scratch [100]float32
+			var x, y, scratch [200]float32
 			var q [100]int8
 			var sums [5]int32
 			p.Mul(y[:], 1, x[:], 20, 5, scratch[:], false)

@@ -6,6 +6,7 @@
 #include "go_asm.h"
 #include "../internal/isa/avx512.h"
 #include "int8_amd64.h"
+#include "int8_plain.h"
 
 #define W0    Q16
 #define W1    Q17
@@ -25,10 +26,17 @@
 #define STORE_BYTES_OF_ONE  VPMOVDB Q8, (OUT)
 #define STORE_BYTES_OF_FOUR STORE_BYTES_OF_ONE; VPMOVDB Q9, 16(OUT); VPMOVDB Q10, 32(OUT); VPMOVDB Q11, 48(OUT)
 
-#define FORM        ·int8VNNI
-#define TILE_KERNEL int8TileVNNI16
-#define ROW_KERNEL  int8RowVNNI16
-#include "int8_kernels.h"
+#define FORM ·int8VNNI
+#include "int8_table.h"
+#include "int8_quantize.h"
+#include "int8_multiply.h"
+
+#define PANEL_VECTORS 1
+#define VECTORS       VECTORS_1
+#define GATHER_SUMS   GATHER_1
+#define TILE_KERNEL   int8TileVNNI16
+#define ROW_KERNEL    int8RowVNNI16
+#include "int8_panels.h"
 
 #define PANEL_VECTORS 2
 #define VECTORS       VECTORS_2
