@@ -41,6 +41,24 @@ func positions(indices *value, count int) []int {
 	return generate(len(list), func(i int) int { return position(list[i], count) })
 }
 
+// gatherElements picks a different element for each row, such as the value of the action that was taken.
+func (n *node) gatherElements() *value {
+	x, indices := n.in(0), n.in(1)
+	axis := x.rowAxis(n.int("axis", 0))
+	size := n.spend(x.shape[axis])
+	if indices.rank() != x.rank() || !slices.Equal(indices.resized(axis, size).shape, x.shape) {
+		refuse("its indices of shape %v do not cover %v", indices.dims(), x.dims())
+	}
+	// The choices go on a last axis of their own, along which a mask keeps one.
+	choices := n.permute(x, append(slices.Delete(sequence(x.rank()), axis, axis+1), axis)).withAxes([]int{axis})
+	fromStart := indices
+	if !indices.computed {
+		fromStart = indices.transformed(typeInt64, func(i float64) float64 { return float64(position(saturate(i), size)) })
+	}
+	kept := n.choose(n.indicators(fromStart, counting(size), true), choices, number(0))
+	return n.reduce(graph.Add, kept, []int{-1}).withoutAxes([]int{-1}).typed(x.dataType)
+}
+
 // lookUp replaces each index by that row of a constant table.
 func (m *importer) lookUp(table, indices *value) *value {
 	y := indices.with(indices.step) // text is kept only as the names of classes

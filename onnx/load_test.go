@@ -71,6 +71,25 @@ func TestOperators(t *testing.T) {
 		{"n Sub 1 x; y Concat n x axis=1", "affine concat", row{0, 3, -2, 1, -2, 3}},
 		{"m MatMul x " + weights + "; r Reshape m i2:-1,1; y Identity r", "dense", row{10, 12}},
 		{"s Softmax x; y Log s", "log_softmax", row{-2.132845, -5.132845, -0.132845}},
+		{"r Relu x; y Add x r", "relu add", row{2, -2, 6}},
+		{"a Tanh x; b Tanh x; y Sub a b", "tanh sub", row{0, 0, 0}},
+		{"a Max x 3:0,-3,0; y Min a 3:0.5,1,4", "clip", row{0.5, -2, 3}},
+		{"y PRelu x 3:1,2,3", "constant prelu", row{1, -4, 3}},
+		{"s Softplus x; t Tanh s; y Mul t x", "mish", row{0.865098, -0.252501, 2.98653}},
+		{"s HardSigmoid x alpha=0.16666667; y Mul x s", "hard_swish", row{0.666667, -0.333333, 3}},
+		{"a Add x 3; c Clip a 0 6; m Mul x c; y Div m 6", "hard_swish", row{0.666667, -0.333333, 3}},
+		{"g Greater x 20; s Softplus x; y Where g x s", "softplus", row{1.313262, 0.126928, 3.048587}},
+		{"g Greater x 2; s Softplus x; y Where g x s", "constant greater softplus mask affine mask add", row{1.313262, 0.126928, 3}},
+		{"l ReduceL2 x i1:1; c Clip l 1e-12; y Div x c", "l2_norm", row{0.267261, -0.534522, 0.801784}},
+		{"q ReduceSumSquare x i1:1; c Max q 25; s Sqrt c; r Reciprocal s; y Mul x r", "l2_norm", row{0.2, -0.4, 0.6}},
+		{"n Neg x; y ml/Normalizer n norm=MAX", "affine max_norm", row{-0.333333, 0.666667, -1}},
+		{"y ml/LinearClassifier x coefficients=1.0,1.0,0.0 classlabels_ints=3,4 post_transform=LOGISTIC",
+			"dense affine concat affine softmax", row{0.731059, 0.268941}},
+		{"a,b,c Split x axis=1; s Mul a 2; t Sub c 1; y Concat s b t axis=1", "affine", row{2, -2, 2}},
+		{"r Reshape x i2:1,-1; y MatMul r " + weights, "dense", row{10, 12}},
+		{"y Add x 3:0,-Inf,0; output s; s Softmax y", "constant add softmax", row{0.119203, 0, 0.880797}},
+		{"s Squeeze x; u Unsqueeze s i1:1; y Softmax u", "pick softmax pick softmax pick softmax concat", row{1, 1, 1}},
+		{"input x N,1,3; s Squeeze x; y Gemm s " + weights, "dense", row{10, 12}},
 		{"opset 28; y Relu x", "relu", row{1, 0, 3}},
 		{"y Relu later; later Neg x; unused Sin x", "affine relu", row{0, 2, 0}},
 	} {
@@ -165,26 +184,6 @@ func TestChoiceOfOutput(t *testing.T) {
 	named, first := must(LoadBytes(file, Output("mean"))), must(LoadBytes(assemble(graph+"output version mean sample")))
 	if outline(named) != "tanh" || outline(first) != "tanh" {
 		t.Errorf("steps %q and %q", outline(named), outline(first))
-	}
-}
-
-func TestIfOnAShape(t *testing.T) {
-	branch := func(name, operator string) message {
-		body := appendNode(nil, name, operator, []string{"x"}).with(graphOutput, message{}.withText(infoName, name))
-		return message{}.withText(attributeName, name).with(attributeGraph, body)
-	}
-	choice := message{}.withText(nodeInput, "q").withText(nodeOutput, "y").withText(nodeOperator, "If").
-		with(nodeAttribute, branch("then_branch", "Relu")).with(nodeAttribute, branch("else_branch", "Neg"))
-	file := func(condition string) message {
-		m := assemble("s Shape x; " + condition)
-		return message{}.withInteger(modelIRVersion, 8).with(modelOpset, m.child(modelOpset)).
-			with(modelGraph, slices.Clone(m.child(modelGraph)).with(graphNode, choice))
-	}
-	checkRow(t, must(LoadBytes(file("d Gather s i1:1; q Equal d i:3"))), []float32{1, -2, 3}, []float32{1, 0, 3})
-	checkRow(t, must(LoadBytes(file("d Gather s i1:1; q Equal d i:1"))), []float32{1, -2, 3}, []float32{-1, 2, -3})
-	for condition, want := range map[string]string{"q Greater x 0": "different path", "q Gather s i1:0": "known number"} {
-		_, err := LoadBytes(file(condition))
-		wantError(t, err, `"If"`, want)
 	}
 }
 

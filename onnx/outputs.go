@@ -1,11 +1,11 @@
 package onnx
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/rewrite"
@@ -97,6 +97,9 @@ func (m *importer) withAlternatives(err error, names []string) error {
 
 // build evaluates the outputs and finishes the graph.
 func (m *importer) build(names []string) *graph.Graph {
+	for _, name := range names { // first, so that the other outputs cannot use up the budget
+		m.evaluate(m.main, name)
+	}
 	results := make([]choice, len(names))
 	for i, name := range names {
 		if err := try(func() {
@@ -168,21 +171,10 @@ func (m *importer) optionalOutput(name string) (v *value) {
 
 // finish adds to a rewritten graph all that is not arithmetic.
 func (m *importer) finish(g *graph.Graph, results []choice) *graph.Graph {
-	inputName := make([]string, len(g.Nodes)) // of the first input that each node depends on
-	for i := range g.Nodes {
-		n := &g.Nodes[i]
-		for _, in := range n.In {
-			inputName[i] = cmp.Or(inputName[i], inputName[in])
-		}
-		switch {
-		case n.Op == graph.Input:
-			inputName[i] = n.Name
-		case n.Op == graph.Lookup:
-			n.Name = inputName[i]
-		case n.Is(rewrite.Erf):
-			refuse("%s: the error function is supported only as part of a GELU: use that, or tanh", n.Name)
-		}
+	if i := slices.IndexFunc(g.Nodes, func(n graph.Node) bool { return n.Is(rewrite.Erf) }); i >= 0 {
+		refuse("%s: the error function is supported only as part of a GELU: use that, or tanh", g.Nodes[i].Name)
 	}
+	nameLookups(g)
 	m.restoreMetadata(g)
 	if g.Meaning == graph.Scores && len(results) == 1 {
 		g.Meaning = results[0].meaning
@@ -191,6 +183,27 @@ func (m *importer) finish(g *graph.Graph, results []choice) *graph.Graph {
 		g.Classes = classNames(classes)
 	}
 	return g
+}
+
+// nameLookups gives each Lookup the names of the inputs that its indices come from.
+func nameLookups(g *graph.Graph) {
+	const maxNames = 8
+	origins := make([][]string, len(g.Nodes))
+	for i := range g.Nodes {
+		n := &g.Nodes[i]
+		for _, in := range n.In {
+			for _, name := range origins[in] {
+				if len(origins[i]) < maxNames && !slices.Contains(origins[i], name) {
+					origins[i] = append(origins[i], name)
+				}
+			}
+		}
+		if n.Op == graph.Input {
+			origins[i] = []string{n.Name}
+		} else if n.Op == graph.Lookup {
+			n.Name = strings.Join(origins[i], " or ")
+		}
+	}
 }
 
 func classNames(classes *value) []string {

@@ -86,7 +86,8 @@ func (n *node) reshape() *value {
 	if product(shape) != x.size() {
 		refuse("cannot reshape %v to %v and keep the rows of a batch apart", x.dims(), dims)
 	}
-	if batchAxis < 0 && x.batch.size == anySize { // the sizes are all given, so the graph runs on one row only
+	// A graph that gives all the sizes, or asks for a matrix of one row, is meant for one row only.
+	if x.batch.size == anySize && (batchAxis < 0 || slices.Equal(dims, []float64{1, -1})) {
 		return x.reshaped(shape, batch{})
 	}
 	return x.regrouped(shape, batchAxis)
