@@ -54,7 +54,7 @@ func writeGraph(w io.Writer, g *graph.Graph) error {
 		e.tensors = append(e.tensors, e.spell(&g.Nodes[i]))
 	}
 	for i, o := range g.Outputs {
-		e.addNode("Identity", []string{e.rows(o.Node)}, outputs[i:][:1])
+		e.addNode(outputs[i], "Identity", nil, e.rows(o.Node))
 	}
 
 	model := message{}.withInteger(modelIRVersion, irVersion).withText(modelProducer, producerName).
@@ -102,30 +102,26 @@ func (e *exporter) declare(field protowire.Number, name string, columns int) str
 	return name
 }
 
-func (e *exporter) addNode(operator string, inputs, outputs []string, attributes ...message) {
-	m := message{}.withText(nodeName, outputs[0]).withText(nodeOperator, operator)
+// addNode adds a node with one output, and an attribute unless that is nil.
+func (e *exporter) addNode(output, operator string, attribute message, inputs ...string) string {
+	m := message{}.withText(nodeName, output).withText(nodeOperator, operator).withText(nodeOutput, output)
 	for _, name := range inputs {
 		m = m.withText(nodeInput, name)
 	}
-	for _, name := range outputs {
-		m = m.withText(nodeOutput, name)
-	}
-	for _, a := range attributes {
-		m = m.with(nodeAttribute, a)
+	if attribute != nil {
+		m = m.with(nodeAttribute, attribute)
 	}
 	e.body, e.nodes = e.body.with(graphNode, m), e.nodes+1
+	return output
 }
 
-// op adds a node with one output, and returns the name of that.
+// op and opWith add a node, and return the name that they choose for its output.
 func (e *exporter) op(operator string, inputs ...string) string {
 	return e.opWith(operator, nil, inputs...)
 }
 
-// opWith is op with an attribute, which may be nil.
 func (e *exporter) opWith(operator string, attribute message, inputs ...string) string {
-	name := e.newName(operator)
-	e.addNode(operator, inputs, []string{name}, slices.DeleteFunc([]message{attribute}, func(a message) bool { return a == nil })...)
-	return name
+	return e.addNode(e.newName(operator), operator, attribute, inputs...)
 }
 
 func initializer[T float32 | int64 | int8 | uint8](e *exporter, t dataType, values []T, shape ...int) string {

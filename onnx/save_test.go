@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/simdml/simdml/internal/elementwise"
@@ -142,6 +143,7 @@ func int8Graph(r *rand.Rand, input quant.Input, zeros, bias bool) *graph.Graph {
 
 var int8Inputs = []quant.Input{
 	{}, {Factors: generate(21, func(i int) float32 { return float32(i) / 7 })}, {Scheme: quant.Dynamic},
+	{Scheme: quant.Dynamic, Factors: generate(21, func(i int) float32 { return float32(i) / 7 })},
 	{Scheme: quant.Static, Scale: 0.013, Zero: 9, Min: -128, Max: 127},
 	{Scheme: quant.Static, Scale: 0.013, Zero: 0, Min: 0, Max: 255},
 	{Scheme: quant.Static, Scale: 0.3, Zero: 3, Min: 0, Max: 15},
@@ -151,9 +153,9 @@ func TestSaveKeepsInt8Layers(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
 	for _, input := range int8Inputs {
 		for variant := range 4 {
-			again := graphOf(checkRoundTrip(t, modelOf(int8Graph(r, input, variant&1 != 0, variant&2 != 0))))
-			if !again.Has(graph.Int8Dense) || !all(mapped(again.Find(graph.Restores).Shift, func(v float32) bool { return v != 0 }), true) {
-				t.Errorf("%+v comes back as %s", input, outline(modelOf(again)))
+			again := outline(checkRoundTrip(t, modelOf(int8Graph(r, input, variant&1 != 0, variant&2 != 0))))
+			if !strings.Contains(strings.Replace(again, " relu", "", 1), "int8_dense affine") || input.Max != 15 && !strings.HasPrefix(again, "affine int8") {
+				t.Errorf("%+v comes back as %s", input, again)
 			}
 		}
 	}

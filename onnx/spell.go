@@ -116,8 +116,11 @@ func (e *exporter) int8Dense(d *quant.Dense, x string) (y string) {
 	}
 	weights := initializer(e, typeUint8, mapped(d.Weights, unsigned), d.Inputs, d.Units)
 	zeros, scales := initializer(e, typeUint8, mapped(zeroPoints, unsigned), d.Units), e.vector(d.Scales)
-	sums := func(q, zero string) string { return e.cast(e.op("MatMulInteger", q, weights, zero, zeros), typeFloat) }
-	switch in := d.Input; in.Scheme {
+	in := d.Input
+	if in.Scheme != quant.Static { // factors and a bias are written even if there are none, so that no other step is taken for them
+		x = e.op("Mul", x, e.vectorOr(in.Factors, 1, d.Inputs))
+	}
+	switch in.Scheme {
 	case quant.Static:
 		if in.Max-in.Min < 255 {
 			x = e.op("Clip", x, e.scalar(float32(in.Min-in.Zero)*in.Scale), e.scalar(float32(in.Max-in.Zero)*in.Scale))
@@ -126,30 +129,31 @@ func (e *exporter) int8Dense(d *quant.Dense, x string) (y string) {
 		x = e.op("DequantizeLinear", e.op("QuantizeLinear", x, scale, zero), scale, zero)
 		y = e.op("MatMul", x, e.op("DequantizeLinear", weights, scales, zeros))
 	case quant.Dynamic:
-		if in.Factors != nil {
-			x = e.op("Mul", x, e.vector(in.Factors))
-		}
-		results := []string{e.newName("quantized"), e.newName("scale"), e.newName("zero")}
-		e.addNode("DynamicQuantizeLinear", []string{x}, results)
-		y = e.op("Mul", sums(results[0], results[2]), e.op("Mul", results[1], scales))
+		// DynamicQuantizeLinear and MatMulInteger would take one scale and zero point for the whole batch.
+		below, above := e.reduce("ReduceMax", e.op("Relu", e.op("Neg", x))), e.reduce("ReduceMax", e.op("Relu", x))
+		scale := e.op("Max", e.op("Div", e.op("Add", above, below), e.scalar(255)), e.scalar(rewrite.LeastScale))
+		zero := e.op("Round", e.op("Div", below, scale))
+		q := e.op("Clip", e.op("Add", e.op("Round", e.op("Div", x, scale)), zero), e.scalar(0), e.scalar(255))
+		sums := e.op("MatMul", e.op("Sub", q, zero), e.op("Sub", e.cast(weights, typeFloat), e.cast(zeros, typeFloat)))
+		y = e.op("Mul", sums, e.op("Mul", scale, scales))
 	case quant.Symmetric:
-		factors := in.Factors
-		if factors == nil {
-			factors = filled(1, d.Inputs)
-		}
-		x = e.op("Mul", x, e.vector(factors))
 		magnitude := e.op("Max", e.reduce("ReduceMax", e.op("Abs", x)), e.scalar(rewrite.LeastMagnitude))
 		zero := initializer(e, typeUint8, []uint8{128})
 		q := e.op("QuantizeLinear", e.op("Mul", x, e.op("Div", e.scalar(127), magnitude)), e.scalar(1), zero)
+		sums := e.cast(e.op("MatMulInteger", q, weights, zero, zeros), typeFloat)
 		// With the two scales multiplied first, ONNX Runtime 1.24 fuses these nodes and then scales the bias too.
-		y = e.op("Mul", e.op("Mul", sums(q, zero), scales), e.op("Mul", magnitude, e.scalar(1.0/127)))
+		y = e.op("Mul", e.op("Mul", sums, scales), e.op("Mul", magnitude, e.scalar(1.0/127)))
 	}
-	bias := d.Bias
-	if bias == nil { // written all the same, so that no later shift is taken for it
-		bias = filled(0, d.Units)
-	}
-	if y = e.op("Add", y, e.vector(bias)); d.ReLU {
+	if y = e.op("Add", y, e.vectorOr(d.Bias, 0, d.Units)); d.ReLU {
 		return e.op("Relu", y)
 	}
 	return y
+}
+
+// vectorOr is vector, with count copies of otherwise in place of nil.
+func (e *exporter) vectorOr(values []float32, otherwise float64, count int) string {
+	if values == nil {
+		values = filled(otherwise, count)
+	}
+	return e.vector(values)
 }

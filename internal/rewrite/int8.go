@@ -29,6 +29,14 @@ func int8Formulas() []formula {
 		if !all(n.Bias, 0) {
 			return noMatch
 		}
+		// The kernels can multiply each input by a factor as they round it.
+		if before := m.node(varX); before.Op == graph.Mul {
+			if factors := &m.Nodes[before.In[1]]; factors.Op == graph.Constant && slices.Min(factors.Values) >= 0 && suitsAffine(factors.Values) {
+				if m.bind(varX, before.In[0]); !all(factors.Values, 1) {
+					input.Factors = factors.Values
+				}
+			}
+		}
 		return addInt8(m, input, repeat(1, n.Width), slices.Repeat(unitScales, n.Width/len(unitScales)), nil)
 	}
 
@@ -40,10 +48,8 @@ func int8Formulas() []formula {
 	bothScales := oneOf(mul(spread(rangeScale), vector(scales)), spread(mul(rangeScale, vector(scales))))
 
 	// What Save writes for quant.Symmetric.
-	const factors = steps
-	balanced := op(graph.Mul, x, vector(factors))
-	magnitude := clip(LeastMagnitude, float32(math.Inf(1)), op(graph.RowMax, call(elementwise.Abs, balanced)))
-	symmetric := clip(-128, 127, round(div(op(graph.Mul, balanced, spread(div(number(127), magnitude))), number(1))))
+	magnitude := clip(LeastMagnitude, float32(math.Inf(1)), op(graph.RowMax, call(elementwise.Abs, x)))
+	symmetric := clip(-128, 127, round(div(op(graph.Mul, x, spread(div(number(127), magnitude))), number(1))))
 
 	clippedSteps := named(steps, op(graph.Clip, round(anything)))
 	return []formula{
@@ -54,11 +60,7 @@ func int8Formulas() []formula {
 		}},
 		{mul(dense(dynamic), bothScales), func(m match) int { return addLayer(m, quant.Input{Scheme: quant.Dynamic}) }},
 		{mul(mul(dense(symmetric), vector(scales)), spread(mul(magnitude, number(1.0/127)))), func(m match) int {
-			input := quant.Input{Scheme: quant.Symmetric}
-			if !all(m.node(factors).Values, 1) {
-				input.Factors = m.node(factors).Values
-			}
-			return addLayer(m, input)
+			return addLayer(m, quant.Input{Scheme: quant.Symmetric})
 		}},
 		{add(named(layer, op(graph.Int8Dense)), vector(varB)), func(m match) int {
 			biased := *m.node(layer).Int8

@@ -30,6 +30,7 @@ const (
 	numVariables
 )
 
+func (m *match) bind(v variable, i int)     { m.bound[v] = i + 1 }
 func (m match) has(v variable) bool         { return m.bound[v] != 0 }
 func (m match) index(v variable) int        { return m.bound[v] - 1 }
 func (m match) node(v variable) *graph.Node { return &m.Nodes[m.index(v)] }
@@ -43,7 +44,7 @@ func named(v variable, p pattern) pattern {
 		if m.has(v) && m.index(v) != i {
 			return nil
 		}
-		m.bound[v] = i + 1
+		m.bind(v, i)
 		return p(m, i)
 	}
 }
