@@ -46,6 +46,11 @@ func TestFormulas(t *testing.T) {
 		{"s Shape x end=1; c Concat s i1:1 axis=0; t Tile 1x2:8,9 c; y Concat x t axis=1", row{1, 2, 3}, row{1, 2, 3, 8, 9}},
 		{"input x 2,2; y Softmax x axis=0", row{0, 1, 0, 1}, row{0.5, 0.5, 0.5, 0.5}},
 		{"input x 1,N,1; input h 1,N,1; y RNN x 1x1x1:2 1x1x1:3 1x2:1,-4 _ h", row{0.5, 1}, row{0.761594}},
+		// Keras 2's layer norm makes each row a channel of a batch norm.
+		{"opset 13; s Shape x; n Slice s i1:0 i1:1; c Concat i1:1 n i2:3,1 axis=0; r Reshape x c; m ReduceMean r axes=0,2,3; d Sub r m;" +
+			"q ReduceSumSquare d axes=0,2,3 keepdims=0; t Shape r; g Gather t i3:0,2,3; p ReduceProd g keepdims=0; f Cast p to=1; v Div q f;" +
+			"u Squeeze m i3:0,2,3; one Expand 1 n; zero Expand 0 n; b BatchNormalization r one zero u v epsilon=0.8333333; y Reshape b s",
+			row{1, -2, 3}, row{0.148250, -1.18600, 1.03775}},
 		// z = σ(1), r = σ(0.5), and the candidate is tanh(1 + 2·(r·0.5) + 0.25).
 		{"input x N,1,1; input h N,1,1; s,y GRU x 1x3x1:1,0,1 1x3x1:0,1,2 1x6:0,0,0,0,0,0.25 _ h layout=1", row{1, 0.5}, row{0.622057}},
 		// Each row has its own scale: 0.1 is 85 steps of 0.3/255.

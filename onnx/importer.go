@@ -56,7 +56,9 @@ func (m *importer) spend(work int) int {
 // emit adds a step that reads the given values, and returns its index.
 func (m *importer) emit(n graph.Node, in ...*value) int {
 	i := m.steps.Add(n, mapped(in, m.stepOf)...)
-	m.spend(workPerStep + m.steps.Nodes[i].Width)
+	if m.spend(workPerStep + m.steps.Nodes[i].Width); i > maxSteps {
+		refuse("the graph takes more than %d steps", maxSteps)
+	}
 	if !n.Is(rewrite.Erf) {
 		check(m.steps.CheckNode(i))
 	}

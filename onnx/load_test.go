@@ -313,3 +313,20 @@ func TestLongestChain(t *testing.T) {
 	_, err := LoadBytes(assemble(graph.String() + "; z Relu y"))
 	wantError(t, err, "more than 100000")
 }
+
+// BenchmarkLoadLongGraph shows whether the time for each node stays the same as a graph grows.
+func BenchmarkLoadLongGraph(b *testing.B) {
+	for _, blocks := range []int{100, 1000, 10000} {
+		var text strings.Builder
+		for i := range blocks {
+			fmt.Fprintf(&text, "m%[1]d MatMul c%[1]d 3x3:1,0,0,0,1,0,0,0,1; s%[1]d Mul m%[1]d 0.5; t%[1]d Tanh s%[1]d; c%[2]d Add t%[1]d c%[1]d;", i, i+1)
+		}
+		file := assemble(text.String() + fmt.Sprintf("c0 Identity x; y Relu c%d", blocks))
+		b.Run(fmt.Sprint("nodes=", 4*blocks), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				must(LoadBytes(file))
+			}
+		})
+	}
+}

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -102,6 +103,47 @@ func (r *randomText) next(x, other sample) sample {
 	}
 	scaled := each(func(x, y float64) float64 { return x * y }, "Mul", other.name, x.name)
 	return r.node(slices.Concat(scaled.cells, x.cells), "Concat", scaled.name, x.name, "axis=1")
+}
+
+// Nearly all of these nodes make no sense. Each must be refused, or give a model that runs and saves.
+func TestOperatorsSurviveNonsense(t *testing.T) {
+	const prelude = "input x N,3; input k iN,1; input c 1,2,3; input s 2,1,3; shape Shape x; best ArgMax x axis=1; flat Reshape c i1:-1;" +
+		"none Slice x i1:0 i1:0 i1:1; rows ConstantOfShape shape; merged Reshape x i2:-1,1; one Gather flat i:0;"
+	operands := strings.Fields(`x x x x k c c s shape best flat none rows merged one _ 0 1 -1 2 0.5 NaN Inf 1e30 i:0 i:1 i:3 i:-1 i1:0 i1:1 i1:-1 i1:2
+		i2:1,3 i2:0,1 i2:-1,3 i3:1,2,1 i1x1:0 i1x2:0,1 i0: 0: 0x3: 3x0: 1:2 2:1,2 3:1,2,3 d3:1,2,3 1x3:1,2,3 3x1:1,2,3 3x2:1,2,3,4,5,6 q:1 u:3 q3x1:1,2,3
+		u1x2:7,9 s2:a,b s:a s0: 1x1x3:1,2,3 1x1x1:1 1x3x1:1,2,3 1x4x1:1,2,3,4 1x3x3:1,2,3,4,5,6,7,8,9 1x2:1,2 1x6:1,2,3,4,5,6 i:1000000000`)
+	settings := strings.Fields("0 1 1 -1 2 3 4 7 8 9 22 -3 1000000000 0.5 1, 0,1 1,0 0,2,1 1.0,2.0,3.0 1.0,2.0,3.0,4.0,5.0,6.0 a,b L2 LOGISTIC SOFTMAX Relu,")
+	r, rounds := rand.New(rand.NewPCG(1, 2)), 300
+	if testing.Short() {
+		rounds = 30
+	}
+	for _, name := range slices.Sorted(maps.Keys(operators)) {
+		op := operators[name]
+		if i := strings.LastIndex(name, "."); i >= 0 {
+			name = strings.Replace(name[:i], "ai.onnx.", "", 1) + "/" + name[i+1:]
+		}
+		for range rounds {
+			words := []string{[]string{"y", "y", "z,y", "y,z,w"}[r.IntN(4)], name}
+			for range max(r.IntN(min(op.maxInputs, 12)+1), r.IntN(min(op.maxInputs, 3)+1)) {
+				words = append(words, operands[r.IntN(len(operands))])
+			}
+			for _, attribute := range strings.Fields(op.attributes) {
+				if r.IntN(3) == 0 {
+					words = append(words, attribute+"="+settings[r.IntN(len(settings))])
+				}
+			}
+			func() {
+				defer func() {
+					if cause := recover(); cause != nil {
+						t.Errorf("%s: %v", words, cause)
+					}
+				}()
+				if model, err := LoadBytes(assemble(prelude + strings.Join(words, " "))); err == nil {
+					checkRoundTrip(t, model)
+				}
+			}()
+		}
+	}
 }
 
 func TestRandomFiles(t *testing.T) {

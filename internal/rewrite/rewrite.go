@@ -48,7 +48,9 @@ func apply(g *graph.Graph, r rule) *graph.Graph {
 		}
 		return i
 	})
-	uses = g.Uses()
+	if uses = g.Uses(); !slices.Contains(uses, 0) {
+		return g
+	}
 	return g.Rewrite(func(to *graph.Graph, old int, n graph.Node) int {
 		if uses[old] == 0 && n.Op != graph.Input {
 			return -1
