@@ -233,8 +233,8 @@ func (m *importer) convert(v *value, to dataType) *value {
 	switch _, numeric := encodings[to]; {
 	case to == v.dataType, v.choice != nil && to == typeString:
 		return y
-	case !numeric || v.dataType == typeString:
-		refuse("it casts to or from text or data type %d, which is not supported", to)
+	case !numeric:
+		refuse("it casts to text or to data type %d, which is not supported", to)
 	case !v.computed:
 		return v.transformed(to, func(x float64) float64 { return x })
 	case to == typeBool:

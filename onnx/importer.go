@@ -67,10 +67,7 @@ func (m *importer) emit(n graph.Node, in ...*value) int {
 
 // stepOf returns the step that computes v. For a constant, it adds one.
 func (m *importer) stepOf(v *value) int {
-	if v.dataType == typeString {
-		refuse("it computes with text: leave the encoding of text columns out of the exported model")
-	}
-	if v.computed {
+	if v = v.typed(typeFloat); v.computed {
 		return v.step
 	}
 	requireKnown(v.floats()...)

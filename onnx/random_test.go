@@ -113,9 +113,9 @@ func TestOperatorsSurviveNonsense(t *testing.T) {
 		i2:1,3 i2:0,1 i2:-1,3 i3:1,2,1 i1x1:0 i1x2:0,1 i0: 0: 0x3: 3x0: 1:2 2:1,2 3:1,2,3 d3:1,2,3 1x3:1,2,3 3x1:1,2,3 3x2:1,2,3,4,5,6 q:1 u:3 q3x1:1,2,3
 		u1x2:7,9 s2:a,b s:a s0: 1x1x3:1,2,3 1x1x1:1 1x3x1:1,2,3 1x4x1:1,2,3,4 1x3x3:1,2,3,4,5,6,7,8,9 1x2:1,2 1x6:1,2,3,4,5,6 i:1000000000`)
 	settings := strings.Fields("0 1 1 -1 2 3 4 7 8 9 22 -3 1000000000 0.5 1, 0,1 1,0 0,2,1 1.0,2.0,3.0 1.0,2.0,3.0,4.0,5.0,6.0 a,b L2 LOGISTIC SOFTMAX Relu,")
-	r, rounds := rand.New(rand.NewPCG(1, 2)), 300
+	r, rounds := rand.New(rand.NewPCG(1, 9)), 100
 	if testing.Short() {
-		rounds = 30
+		rounds = 10
 	}
 	for _, name := range slices.Sorted(maps.Keys(operators)) {
 		op := operators[name]

@@ -10,7 +10,7 @@ const (
 
 	maxFile     = 1<<31 - 1<<10 // bytes; protocol buffers end at 2 GiB
 	maxList     = 100_000
-	maxSteps = 250_000 // before they are merged
+	maxSteps    = 250_000 // before they are merged
 	maxRank     = 8
 	maxElements = 1 << 29
 	freeWork    = 1 << 20

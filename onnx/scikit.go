@@ -105,7 +105,7 @@ func (n *node) linearClassifier() *value {
 	if best.size() == 1 {
 		best.choice = &choice{scores: scores, classes: counting(classes.size())}
 	}
-	return n.results(n.lookUp(classes, best), scores)
+	return n.results(n.lookUp(classes.flat(), best), scores)
 }
 
 func (n *node) arrayFeatureExtractor() *value {

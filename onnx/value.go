@@ -84,6 +84,9 @@ func (v *value) shapedLike(other *value) *value { return v.reshaped(other.shape,
 
 // typed relabels v, whose elements must already suit the type.
 func (v *value) typed(t dataType) *value {
+	if v.dataType == typeString && t != typeString {
+		refuse("it computes with text: leave the encoding of text columns out of the exported model")
+	}
 	out := *v
 	out.dataType = t
 	return &out
