@@ -40,6 +40,7 @@ func tile(args *tileArgs) {
 // A masked store whose unused lanes reach a page that was never written takes over 100 ns.
 func tileAtEndOfPage(args *tileArgs) {
 	last := *args
+	last.width, last.bStep = group, args.lastStep
 	if args.rows -= mem.Line; args.rows > 0 {
 		last.rows, last.c, last.a = mem.Line, last.c[args.rows*last.cRow:], last.a[args.rows*last.aRow:]
 		call(kernelsAVX512.tile, args)

@@ -109,14 +109,23 @@ func (p *Packed) MulUnchecked(dst, x []float32, rows, dstStride, xStride int) {
 		p.runRow(dst[:p.cols], x)
 		return
 	}
+	if isSmall(rows, p.cols, p.rows) && !p.narrow && !p.skipZeros && rows*len(p.panels) > 0 {
+		var t tileArgs // a small batch would notice the making of a product
+		t.c, t.a, t.b, t.bias = dst, x, p.panels, p.bias
+		t.rows, t.cols, t.depth, t.term, t.relu = rows, p.cols, p.rows, p.term, p.relu
+		t.cRow, t.aRow, t.aStep = dstStride, xStride, 1
+		t.usePanels(p.rows)
+		tile(&t)
+		return
+	}
 	var q product
 	q.c, q.a, q.b, q.bias = dst, x, p.panels, p.bias
 	q.rows, q.cols, q.depth = rows, p.cols, p.rows
 	q.cRow, q.aRow, q.aStep = dstStride, xStride, 1
 	q.term, q.relu, q.packed, q.skipZeros = p.term, p.relu, true, p.skipZeros
-	q.bStep, q.bCol = padded(p.cols), 1
+	q.bStep, q.bCol = 1, 1
 	if p.narrow {
-		q.narrow, q.bStep, q.bCol = true, 1, padded(p.rows)
+		q.narrow, q.bCol = true, padded(p.rows)
 	}
 	q.run()
 }

@@ -1,8 +1,6 @@
 package mat
 
 import (
-	"math/bits"
-
 	"github.com/simdml/simdml/internal/isa"
 	"github.com/simdml/simdml/internal/mem"
 )
@@ -57,13 +55,11 @@ func (p *product) run() {
 		p.runTransposedB()
 	case p.skipZeros && p.worthSkipping():
 		p.runSparse()
-	case p.rows > blockRows || p.depth > smallDepth || p.cols > smallCols || p.mustPackB():
-		p.runBlocks()
-	case p.cols <= panelWidth():
-		p.height = tileHeight(p.cols)
+	case !p.packed && isSmall(p.rows, p.cols, p.depth) && !p.mustPackB() && (p.rows > 1 || p.cols <= panelWidth()):
+		p.useInPlace()
 		tile(&p.tileArgs)
 	default:
-		p.runBlock(0, p.cols, 0, p.depth, nil, nil)
+		p.runBlocks()
 	}
 }
 
@@ -129,23 +125,24 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 			j += t.oneRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j:], bias[min(j, len(bias)):])
 		}
 		for j < end {
-			width := tileWidth(rows, end-j, p.term)
-			t.rows, t.allRows, t.cols = rows, rows, min(width, end-j)
-			t.morePanels = min(max((end-j)>>bits.TrailingZeros(uint(width)), 1), panelsPerCall(rows*depth)) - 1
-			t.c, t.height = p.c[i*p.cRow+j:], tileHeight(t.cols)
-			if bias != nil {
-				t.bias = bias[j:]
+			cols := min(callCols(rows*depth), end-j)
+			if p.packed && l0 > 0 && cols > panelWidth() {
+				cols &^= panelWidth() - 1 // a narrower panel has its row l0 elsewhere
 			}
-			switch stride := min(padded(t.cols), panelWidth()); {
+			t.c, t.bias, t.rows, t.cols = p.c[i*p.cRow+j:], bias[min(j, len(bias)):], rows, cols
+			switch {
 			case bBlock != nil:
-				t.b, t.bStep, t.bPanel = bBlock[(j-j0)*depth:], stride, width*depth
+				t.b = bBlock[(j-j0)*depth:]
+				t.usePanels(depth)
 			case p.packed:
-				t.b, t.bStep, t.bPanel = p.b[j*p.depth+l0*stride:], stride, width*p.depth
+				t.b = p.b[j*p.depth+l0*min(padded(cols), panelWidth()):]
+				t.usePanels(p.depth)
 			default:
-				t.b, t.bPanel = p.b[l0*p.bStep+j:], width
+				t.b = p.b[l0*p.bStep+j:]
+				t.useInPlace()
 			}
-			j += (1 + t.morePanels) * width
 			tile(&t)
+			j += cols
 		}
 	}
 }
@@ -180,7 +177,7 @@ func (p *product) part(i0, i1, j0, j1 int) product {
 	q.rows, q.cols = i1-i0, j1-j0
 	q.c, q.a, q.b = p.c[i0*p.cRow+j0:], p.a[i0*p.aRow:], p.b[j0*p.bCol:]
 	if p.packed {
-		q.b, q.bStep = p.b[j0*p.depth:], padded(q.cols)
+		q.b = p.b[j0*p.depth:]
 	}
 	if p.bias != nil {
 		q.bias = p.bias[j0:]

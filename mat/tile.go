@@ -14,38 +14,53 @@ const (
 	termSquare
 )
 
-// tileArgs are the arguments of tile.h: allRows rows of a, and 1+morePanels panels of b that are cols wide.
-// The kernel counts rows and morePanels down, and moves c, b and bias on to each further panel.
+// tileArgs are the arguments of tile.h, which takes all rows through one panel of b after another.
+// It overwrites c, b, bias and cols as it goes.
 // Here and in the other arguments, strides count elements, and flags are ints so that assembly can load them.
 type tileArgs struct {
-	c, a, b, bias               []float32 // bias may be nil
-	rows, cols, depth           int
-	cRow, aRow, aStep, bStep    int
-	height, start, term, relu   int // height is MR
-	morePanels, bPanel, allRows int
-	beta                        float32
-	//lint:ignore U1000 the kernel keeps an address here
-	spill uintptr
+	c, a, b, bias            []float32 // bias may be nil
+	rows, cols, depth        int
+	cRow, aRow, aStep, bStep int
+	width, bPanel            int // the columns that are taken together, and how far b then moves on
+	lastStep                 int // bStep for the last columns, if they are fewer
+	start, term, relu        int
+	beta                     float32
+	//lint:ignore U1000 only the kernel uses them
+	spill, rowsLeft, shape uintptr
+}
+
+// usePanels says that b holds panels of height rows, as pack lays them out, for rows×cols results.
+func (t *tileArgs) usePanels(height int) {
+	t.width = tileWidth(t.rows, t.term)
+	t.bStep, t.lastStep, t.bPanel = panelWidth(), padded((t.cols-1)&(panelWidth()-1)+1), t.width*height
+}
+
+// useInPlace says that b is not packed.
+func (t *tileArgs) useInPlace() {
+	t.width = tileWidth(t.rows, t.term)
+	t.lastStep, t.bPanel = t.bStep, t.width
 }
 
 // tileGo is the portable twin of tile.h. The twins wrap each product in float32(), or the compiler
 // might fuse some and not others, and a row's bits would depend on where it stands.
 func tileGo(t *tileArgs) {
-	for panelGo(t); t.morePanels > 0; t.morePanels-- {
-		t.c, t.b, t.bias = t.c[t.cols:], t.b[t.bPanel:], t.bias[min(t.cols, len(t.bias)):]
-		panelGo(t)
+	for j := 0; j < t.cols; j += t.width {
+		if j > 0 {
+			t.c, t.b, t.bias = t.c[t.width:], t.b[t.bPanel:], t.bias[min(t.width, len(t.bias)):]
+		}
+		panelGo(t, min(t.width, t.cols-j))
 	}
 }
 
 // panelGo takes three rows by two columns: with more, amd64 runs out of registers.
 // Where rows or columns run out, the last is taken again.
-func panelGo(t *tileArgs) {
+func panelGo(t *tileArgs, cols int) {
 	for i := 0; i < t.rows; i += 3 {
 		i1, i2 := min(i+1, t.rows-1), min(i+2, t.rows-1)
-		c0, c1, c2 := t.c[i*t.cRow:][:t.cols], t.c[i1*t.cRow:][:t.cols], t.c[i2*t.cRow:][:t.cols]
+		c0, c1, c2 := t.c[i*t.cRow:][:cols], t.c[i1*t.cRow:][:cols], t.c[i2*t.cRow:][:cols]
 		a0, a1, a2 := t.a[i*t.aRow:], t.a[i1*t.aRow:], t.a[i2*t.aRow:]
-		for j := 0; j < t.cols; j += 2 {
-			k := min(j+1, t.cols-1)
+		for j := 0; j < cols; j += 2 {
+			k := min(j+1, cols-1)
 			var s [6]float32
 			if t.start != startZero {
 				s[0], s[1], s[2] = t.startFrom(c0[j]), t.startFrom(c0[k]), t.startFrom(c1[j])

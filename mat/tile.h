@@ -21,10 +21,13 @@
 #define ASTEP G8
 #define BSTEP G9
 
-// Outside the inner loops, A, B and DEPTH serve as these.
+// Outside the inner loops, A, B and DEPTH serve as the first three of these, and between tiles as the others.
 #define AT     G4
 #define STRIDE G5
 #define FLAG   G6
+#define REST   G4 // rows left in this panel
+#define HEIGHT G5
+#define SHAPE  G6
 
 // VECi picks the i-th of four. So ROW2(VEC1) is the register that sums row 2 and vector 1, BVEC(VEC1)
 // holds that vector of b, and DIFF(VEC1) is a spare. Ai is the address of row i's value of a.
@@ -154,16 +157,15 @@ store: \
 storeTails: \
 	ROWS(PUT_TAIL_ROW, VECS); REPEAT_OR_LEAVE(height)
 #define REPEAT_OR_LEAVE(height) \
-	I_MOVE(tileArgs_rows(ARGS), FLAG) \
-	IF_LT(FLAG, $(2*height), 4(PC)) \
-	I_SUB($height, FLAG); I_MOVE(FLAG, tileArgs_rows(ARGS)); JMP again \
+	I_MOVE(tileArgs_rowsLeft(ARGS), REST); I_SUB($height, REST); I_MOVE(REST, tileArgs_rowsLeft(ARGS)) \
+	IF_GE(REST, $(2*height), again) \
 	JMP nextTile<>(SB)
 
 // MICROKERNEL defines the one for height rows by width vectors. They must come in the order of their
 // table, by width and then height. PRODUCTS(height, ROWS, VECS, a scale for prefetching, three labels)
 // adds DEPTH products to each sum, and moves A and B on.
 #define MICROKERNEL(name, height, width, ROWS, VECS, PRODUCTS) \
-DATA microkernels<>+(((width-1)*16+height-1)*8)(SB)/8, $name<>(SB) \
+DATA microkernels<>+(((width-1)*16+height)*8)(SB)/8, $name<>(SB) \
 KERNEL(name) \
 again: \
 	START_SUMS(height, ROWS, VECS) \
@@ -180,58 +182,52 @@ again: \
 
 GLOBL microkernels<>(SB), RODATA, $(4*16*8)
 
-KERNEL(tile)
-	I_MOVE(SPILL, tileArgs_spill(ARGS))
-	I_MOVE(tileArgs_a(ARGS), ATILE)
-	I_MOVE(tileArgs_c(ARGS), CTILE)
-	BYTES(tileArgs_aRow, AROW)
-	BYTES(tileArgs_aStep, ASTEP)
-	BYTES(tileArgs_bStep, BSTEP)
-	I_MOVE(tileArgs_cols(ARGS), TAIL)
-	I_AND($(LANES-1), TAIL)
-	V_SET_TAIL(TAIL, FLAG)
-	SET_ROW_OFFSETS
-	JMP nextTile<>(SB)
-
 // ADVANCE_ARG moves an address in the arguments on by a count of floats there, and leaves it in d.
 #define ADVANCE_ARG(field, floats, d, t) I_MOVE(floats(ARGS), t); I_MOVE(field(ARGS), d); I_INDEX4(d, t, d); I_MOVE(d, field(ARGS))
 
-// nextTile jumps to the tallest microkernel that fits. It shares the last rows evenly between two,
-// since a low tile has too few chains to fill the pipelines. No height lies between 8 and 12.
-#define REST   G4 // rows left in this panel
-#define HEIGHT G5
-#define SHAPE  G6
+// START_PANEL sets up a panel, when TAIL holds the columns that are left. Only the last can be narrower.
+#define START_PANEL \
+	I_MOVE(tileArgs_width(ARGS), SHAPE) \
+	IF_LT(TAIL, SHAPE, narrower) \
+	I_MOVE(SHAPE, TAIL) \
+	JMP measured \
+narrower: \
+	BYTES(tileArgs_lastStep, BSTEP) \
+measured: \
+	I_MOVE(TAIL, SHAPE); I_SUB($1, SHAPE); I_SHR(LOG_LANES, SHAPE); I_SHL(4, SHAPE); I_MOVE(SHAPE, tileArgs_shape(ARGS)) \
+	I_AND($(LANES-1), TAIL); V_SET_TAIL(TAIL, HEIGHT) \
+	I_MOVE(tileArgs_a(ARGS), ATILE); I_MOVE(tileArgs_rows(ARGS), REST); I_MOVE(REST, tileArgs_rowsLeft(ARGS))
+
+// START_TILE jumps to the microkernel that tileHeights gives for REST rows. SHAPE is 16*(width-1).
+#define START_TILE \
+	IF_LT(REST, $16, 2(PC)); I_MOVE($16, REST) \
+	I_ADD(SHAPE, REST); I_ADDRESS(BY_ISA(·tileHeightsAVX2, ·tileHeightsAVX512, ·tileHeightsNEON), HEIGHT) \
+	I_INDEX4(HEIGHT, REST, HEIGHT); I_LOAD32(-4, HEIGHT, HEIGHT) \
+	I_ADD(HEIGHT, SHAPE) \
+	JUMP_VIA(microkernels<>, SHAPE, REST)
+
+KERNEL(tile)
+	I_MOVE(SPILL, tileArgs_spill(ARGS))
+	BYTES(tileArgs_aRow, AROW); BYTES(tileArgs_aStep, ASTEP); BYTES(tileArgs_bStep, BSTEP); SET_ROW_OFFSETS
+	I_MOVE(tileArgs_c(ARGS), CTILE); I_MOVE(tileArgs_cols(ARGS), TAIL)
+	START_PANEL
+	START_TILE
+
 KERNEL(nextTile)
-	I_MOVE(tileArgs_rows(ARGS), REST)
-	IF_NE(REST, $0, chooseHeight)
-	I_MOVE(tileArgs_morePanels(ARGS), REST)
-	IF_NE(REST, $0, nextPanel)
-	RET
+	IF_EQ(REST, $0, nextPanel)
+	I_MOVE(tileArgs_shape(ARGS), SHAPE)
+	START_TILE
 nextPanel:
-	I_SUB($1, REST); I_MOVE(REST, tileArgs_morePanels(ARGS))
-	I_MOVE(tileArgs_a(ARGS), ATILE)
-	ADVANCE_ARG(tileArgs_c, tileArgs_cols, CTILE, SHAPE)
+	I_MOVE(tileArgs_cols(ARGS), TAIL); I_MOVE(tileArgs_width(ARGS), SHAPE); I_SUB(SHAPE, TAIL)
+	IF_GE(TAIL, $1, advance)
+	RET
+advance:
+	I_MOVE(TAIL, tileArgs_cols(ARGS))
+	ADVANCE_ARG(tileArgs_c, tileArgs_width, CTILE, SHAPE)
 	ADVANCE_ARG(tileArgs_b, tileArgs_bPanel, REST, SHAPE)
 	I_MOVE(tileArgs_bias(ARGS), REST)
-	IF_EQ(REST, $0, allRows)
-	ADVANCE_ARG(tileArgs_bias, tileArgs_cols, REST, SHAPE)
-allRows:
-	I_MOVE(tileArgs_allRows(ARGS), REST)
-chooseHeight:
-	I_MOVE(tileArgs_height(ARGS), HEIGHT)
-	IF_LT(HEIGHT, $12, upTo8)
-	IF_GE(REST, $16, chosen)
-	IF_EQ(REST, $12, chosen)
-	I_MOVE($8, HEIGHT)
-upTo8:
-	I_MOVE(REST, SHAPE)
-	IF_GE(HEIGHT, REST, lower)
-	I_ADD($1, SHAPE); I_SHR(1, SHAPE)
-	IF_GE(SHAPE, HEIGHT, chosen)
-lower:
-	I_MOVE(SHAPE, HEIGHT)
-chosen:
-	I_SUB(HEIGHT, REST); I_MOVE(REST, tileArgs_rows(ARGS))
-	I_MOVE(tileArgs_cols(ARGS), SHAPE); I_SUB($1, SHAPE); I_SHR(LOG_LANES, SHAPE) // width-1
-	I_SHL(4, SHAPE); I_ADD(HEIGHT, SHAPE); I_SUB($1, SHAPE)
-	JUMP_VIA(microkernels<>, SHAPE, REST)
+	IF_EQ(REST, $0, advanced)
+	ADVANCE_ARG(tileArgs_bias, tileArgs_width, REST, SHAPE)
+advanced:
+	START_PANEL
+	START_TILE

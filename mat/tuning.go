@@ -7,7 +7,7 @@ import (
 )
 
 // This file holds the block sizes and thresholds of the float32 products. In the words of BLIS,
-// tileHeight is MR, panelWidth NR, blockHeight MC, blockDepth KC and blockCols NC.
+// tileHeights hold MR, panelWidth NR, blockHeight MC, blockDepth KC and blockCols NC.
 
 // These choose the order of a sum, so they must not depend on the CPU. Nothing else here changes a bit.
 const (
@@ -50,8 +50,6 @@ const (
 const (
 	// blockRows rows of a stay in L2 while the panels of b pass. Tiles of 6, 8 and 12 rows divide it.
 	blockRows = 96
-	// Within blockRows and these, a product has nothing to copy and nothing to cut into blocks.
-	smallDepth, smallCols = 96, 256
 	// Lines that are more than longStride values apart defeat the hardware's prefetching.
 	longStride = 256
 	// Lines that are a multiple of crowdedStride apart all fall into one set of L1.
@@ -88,27 +86,30 @@ func rowCols() int { return max(2*panelWidth(), 4*group) }
 func pieceRows() int { return min(isa.Active.Lanes(), 8) }
 
 // tileWidth returns the most columns in a tile. On AVX2, two or three rows span two panels to have enough chains.
-func tileWidth(rows, cols, term int) int {
-	if isa.Active == isa.AVX2 && (rows == 2 || rows == 3) && cols > group && term != termSquare {
+func tileWidth(rows, term int) int {
+	if isa.Active == isa.AVX2 && (rows == 2 || rows == 3) && term != termSquare {
 		return 2 * group
 	}
 	return panelWidth()
 }
 
-// tileHeight returns the most rows whose sums fit in registers.
-func tileHeight(cols int) int {
-	switch {
-	case isa.Active == isa.NEON:
-		return 5
-	case cols > panelWidth()-isa.Active.Lanes():
-		return 6
-	case cols <= isa.Active.Lanes(): // bound by loads, of which a taller tile has fewer
-		return 12
-	}
-	return 8
-}
+// These tell tile.h the height of the next tile, by its vectors and by the rows that are left, from 1 to
+// 16 or more. It is the most whose sums fit in registers, except that two tiles share the last rows
+// evenly, since a low one has too few chains to fill the pipelines.
+//
+//lint:ignore U1000 the assembly reads them
+var (
+	tileHeightsNEON   = [4][16]int32{upTo5, upTo5, upTo5, upTo5}
+	tileHeightsAVX2   = [4][16]int32{upTo12, upTo6, {1: 2, 3}, {1: 2, 3}}
+	tileHeightsAVX512 = [4][16]int32{upTo12, upTo8, upTo8, upTo6}
 
-// dotsHeight is tileHeight for the dots kernels.
+	upTo5  = [16]int32{1, 2, 3, 4, 5, 3, 4, 4, 5, 5, 5, 5, 5, 5, 5, 5}
+	upTo6  = [16]int32{1, 2, 3, 4, 5, 6, 4, 4, 5, 5, 6, 6, 5, 5, 5, 6}
+	upTo8  = [16]int32{1, 2, 3, 4, 5, 6, 7, 8, 5, 5, 6, 6, 7, 7, 8, 8}
+	upTo12 = [16]int32{1, 2, 3, 4, 5, 6, 7, 8, 5, 5, 6, 12, 7, 7, 8, 12}
+)
+
+// dotsHeight returns the most rows in a tile of the dots kernel.
 func dotsHeight(cols int) int {
 	if isa.Active == isa.AVX2 && cols > 2 {
 		return 2
@@ -133,7 +134,7 @@ func (p *product) blocking() (packA, packB bool, depth, cols int) {
 	switch {
 	case p.term == termSplitK: // the microkernel cuts the whole sum in two
 		depth = p.depth
-	case p.packed && p.rows <= tileHeight(panelWidth()): // one tile reads each weight once, fastest from end to end
+	case p.packed && p.rows <= 6: // one tile reads each weight once, fastest from end to end
 		return false, false, evenBlock(p.depth, rowDepth), p.cols
 	case p.bCol != 1 && p.rows <= blockRows/4: // transposing b is most of the work, so its result stays in L1
 		limit := level1 / 2 / panelWidth()
@@ -185,12 +186,20 @@ func blockHeight(depth, cols int) int {
 	return blockRows
 }
 
-// panelsPerCall bounds the length of a call that takes so many values of a through each panel.
-func panelsPerCall(values int) int {
-	if values > 2048 {
-		return 1
+// callCols bounds the length of a call that takes so many values of a through each panel.
+func callCols(values int) int {
+	switch {
+	case values <= 2048:
+		return 16 * panelWidth()
+	case values <= 3*rowDepth: // lets a tile of three rows span two panels
+		return 2 * panelWidth()
 	}
-	return 16
+	return panelWidth()
+}
+
+// isSmall reports whether a product has nothing to copy and nothing to cut into blocks, and fits in one call.
+func isSmall(rows, cols, depth int) bool {
+	return rows <= blockRows && depth <= 128 && cols <= min(callCols(rows*depth), longStride)
 }
 
 // blockCols returns how many columns of b, at the given depth, fill half of L2.
