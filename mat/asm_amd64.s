@@ -6,4 +6,3 @@
 #include "tile_avx2.h"
 #include "row_avx2.h"
 #include "kernels.h"
-#include "transposed_b.h"

@@ -6,6 +6,5 @@
 #include "tile_avx512.h"
 #include "row_avx512.h"
 #include "kernels.h"
-#include "transposed_b.h"
 
 DOTS_3_AND_4(4, DOT_ROWS4, dots4x3, dots4x4) // these need 32 registers

@@ -9,7 +9,7 @@ import (
 
 // kernelTable holds the assembly kernels of one instruction set. kernels.h fills it in.
 type kernelTable struct {
-	tile, dots, eachRow, nonzeros, copyPanels, transpose, transposedB, dot, distance isa.Kernel
+	tile, dots, eachRow, nonzeros, copyPanels, transpose, dot, distance isa.Kernel
 
 	denseRow, sparseRow, splitRow [maxRowCols / group]isa.Kernel // by groups of columns, less one
 }
@@ -73,7 +73,7 @@ func copyPanels(args *copyArgs) {
 
 func transpose(args *copyArgs) {
 	switch {
-	case isa.Active == isa.Go:
+	case isa.Active == isa.Go || args.rows < pieceRows() || args.cols < pieceCols:
 		transposeGo(args)
 	case isa.Active == isa.AVX512 && (args.rows < 16 || args.cols < 8): // AVX2 takes smaller pieces
 		call(kernelsAVX2.transpose, args)

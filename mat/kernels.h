@@ -18,9 +18,6 @@ ENTRY(kernelTable_eachRow, eachRow)
 ENTRY(kernelTable_nonzeros, nonzeros)
 ENTRY(kernelTable_copyPanels, copyPanels)
 ENTRY(kernelTable_transpose, transpose)
-#ifndef ISA_NEON
-ENTRY(kernelTable_transposedB, transposedB)
-#endif
 ENTRY(kernelTable_dot, dot)
 ENTRY(kernelTable_distance, distance)
 FOUR_ENTRIES(kernelTable_denseRow, row16, row32, row48, row64)

@@ -8,7 +8,7 @@ import (
 	"github.com/simdml/simdml/internal/mem"
 )
 
-// runNarrow takes a product of few columns, with the kernels that run along each sum.
+// runNarrow takes a product of few columns, with the kernel that runs along each sum.
 func (p *product) runNarrow() {
 	if p.term == termSquare {
 		for i := range p.rows {
@@ -25,33 +25,20 @@ func (p *product) runNarrow() {
 		defer item.Release()
 		columns = item.Value.reserve(group * padded(span))
 	}
-	height := narrowRows(p.cols, span)
-	for l := 0; l < p.depth; l += span {
+	for l, height := 0, narrowRows(p.cols, span); l < p.depth; l += span {
 		b, bCol := p.b[l*p.bStep:], p.bCol
 		if columns != nil {
-			transposeNarrow(columns, b, min(span, p.depth-l), p.cols, padded(span), p.bStep)
+			rows, done := min(span, p.depth-l), 0
+			if isa.Active != isa.Go && rows >= pieceRows()+2 {
+				done = rows - 2 // the kernel takes whole pieces, whose extra columns must not lie past the end of b
+				transpose(&copyArgs{columns, b, done, mem.RoundUp(p.cols, pieceCols), padded(span), p.bStep, 0})
+			}
+			transposeGo(&copyArgs{columns[done:], b[done*p.bStep:], rows - done, p.cols, padded(span), p.bStep, 0})
 			b, bCol = columns, padded(span)
 		}
 		for i := 0; i < p.rows; i += height {
 			p.runDots(i, min(height, p.rows-i), l, b, bCol)
 		}
-	}
-}
-
-// transposeNarrow transposes rows of few columns into a dst with room for a group. The kernel takes
-// whole pieces from each row for which src is long enough, and the columns too many go unused.
-func transposeNarrow(dst, src []float32, rows, cols, dstRow, srcRow int) {
-	taken, done := mem.RoundUp(cols, pieceCols), rows
-	for done > 0 && (done-1)*srcRow+taken > len(src) {
-		done--
-	}
-	if done < pieceRows() || isa.Active == isa.Go {
-		done = 0
-	} else {
-		transpose(&copyArgs{dst: dst, src: src, rows: done, cols: taken, dstRow: dstRow, srcRow: srcRow})
-	}
-	if done < rows {
-		transposeGo(&copyArgs{dst: dst[done:], src: src[done*srcRow:], rows: rows - done, cols: cols, dstRow: dstRow, srcRow: srcRow})
 	}
 }
 
@@ -68,7 +55,7 @@ func (p *product) runDots(i, rows, l int, b []float32, bCol int) {
 		d.floor = floors[p.relu]
 		if p.packed {
 			bias = p.bias
-		} else if p.bias != nil { // the kernels read whole quarters
+		} else if p.bias != nil { // the kernel reads whole quarters
 			bias = make([]float32, narrowCols)
 			copy(bias, p.bias)
 		}

@@ -1,6 +1,8 @@
-// The nonzeros kernel marks the values that the row kernel must not skip. For each
-// row of a in turn, it writes a word for every 64 values: bit l%64 says that
-// a[i*aRow + l] is not zero. rows and depth are at least 1.
+// The kernel nonzeros makes the masks for the sparse row kernels. For each row of x in turn, it writes to
+// dst a word for every 64 of its n values: bit l%64 says that x[i*xRow + l] is not zero. rows and n are at least 1.
+//
+// Needs: call.h.
+// Defines: the kernel nonzeros.
 
 #define SCAN_WORDS P0
 #define SCAN_A     P1

@@ -1,7 +1,5 @@
 package mat
 
-import "github.com/simdml/simdml/internal/isa"
-
 func padded(cols int) int { return (cols + group - 1) &^ (group - 1) }
 
 // oddStride returns room for cols values in an odd number of lines, so that rows spread over the cache.
@@ -24,7 +22,7 @@ func pack(dst, src []float32, depth, cols, step, col int) {
 		if j == whole {
 			width = cols - whole
 		}
-		stride, rows := min(panel, padded(width)), 2*isa.Span/width
+		stride, rows := min(panel, padded(width)), copyValues/width
 		for l := 0; l < depth; l += rows {
 			copyPanels(&copyArgs{dst[j*depth+l*stride:], src[l*step+j:], min(rows, depth-l), width, stride, step, panel * depth})
 		}
@@ -32,16 +30,11 @@ func pack(dst, src []float32, depth, cols, step, col int) {
 	}
 }
 
-// transposeAny takes any shape, in blocks that bound the length of a call.
+// transposeAny transposes src in blocks that bound the length of a call.
 func transposeAny(dst, src []float32, rows, cols, dstRow, srcRow int) {
 	for i := 0; i < rows; i += transposeRows {
 		for j := 0; j < cols; j += transposeCols {
-			args := copyArgs{dst: dst[j*dstRow+i:], src: src[i*srcRow+j:], rows: min(transposeRows, rows-i), cols: min(transposeCols, cols-j), dstRow: dstRow, srcRow: srcRow}
-			if args.rows < pieceRows() || args.cols < pieceCols {
-				transposeGo(&args)
-			} else {
-				transpose(&args)
-			}
+			transpose(&copyArgs{dst[j*dstRow+i:], src[i*srcRow+j:], min(transposeRows, rows-i), min(transposeCols, cols-j), dstRow, srcRow, 0})
 		}
 	}
 }

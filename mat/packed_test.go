@@ -87,3 +87,21 @@ func TestStepsPassARowThroughTheStack(t *testing.T) {
 		}
 	})
 }
+
+// The kernels read b in whole vectors wherever they may, and here they may not.
+func TestAWeightMatrixThatEndsAtAProtectedPage(t *testing.T) {
+	for _, s := range [][3]int{{1, 100, 50}, {2, 21, 70}, {9, 35, 8}, {5, 2, 64}, {70, 17, 40}} {
+		x, w, bias := uniform(s[0], s[2]), uniform(s[2], s[1]), uniform(1, s[1]).Data
+		atEnd, free := isatest.Guarded(len(w.Data), true)
+		copy(atEnd, w.Data)
+		w.Data = slices.Grow(w.Data, 16)
+		isatest.Each(func(level isa.Level) {
+			got, want, options := mat.New(s[0], s[1]), mat.New(s[0], s[1]), mat.Options{Bias: bias, ReLU: true}
+			mat.MulWith(want, x, w, options)
+			if mat.MulWith(got, x, mat.View(s[2], s[1], atEnd), options); isatest.FirstDifference(got.Data, want.Data) >= 0 {
+				t.Errorf("%v on %v depends on where b lies", s, level)
+			}
+		})
+		free()
+	}
+}

@@ -49,12 +49,12 @@ func (p *product) run() {
 		}
 	case p.narrow:
 		p.runNarrow()
-	case p.aRow == 1 && p.worthSwapping():
+	case p.aRow == 1 && p.worthSwappingA():
 		p.runSwapped()
-	case p.bCol != 1 && p.worthTransposingInRegisters():
-		p.runTransposedB()
 	case p.skipZeros && p.worthSkipping():
 		p.runSparse()
+	case p.bCol != 1 && p.worthSwappingB():
+		p.runSwapped()
 	case !p.packed && isSmall(p.rows, p.cols, p.depth) && !p.mustPackB() && (p.rows > 1 || p.cols <= panelWidth()):
 		p.useInPlace()
 		tile(&p.tileArgs)
@@ -69,13 +69,21 @@ func (p *product) mustPackB() bool {
 }
 
 // canReadGroups reports whether assembly may read a row of cols values in whole groups. What lies
-// past the row goes to lanes that are never stored, so it only has to be on the same page.
+// past the row goes to lanes that are never stored, so it only has to be in the slice or on the same page.
 func canReadGroups(row []float32, cols int) bool {
-	return cols%group == 0 || !mem.EndsPage(&row[cols-1])
+	return cap(row) >= padded(cols) || !mem.EndsPage(&row[cols-1])
 }
 
 // runBlocks is the loop nest: a block of b stays in cache while all rows of a pass.
 func (p *product) runBlocks() {
+	if p.bCol == 1 && p.depth > max(p.rows, 2*group) && p.mustPackB() { // b ends a page, so only its last rows need a copy
+		head, tail, cut := *p, *p, p.depth-group
+		head.depth, head.bias, head.relu = cut, nil, 0
+		tail.a, tail.b, tail.depth, tail.start = p.a[cut*p.aStep:], p.b[cut*p.bStep:], group, startDst
+		head.runBlocks()
+		tail.runBlocks()
+		return
+	}
 	packA, packB, depth, cols := p.blocking()
 	var aBlock, bBlock []float32
 	if packA || packB {
@@ -121,8 +129,8 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 			copyPanels(&copyArgs{aBlock, t.a, depth, rows, oddStride(blockRows), p.aStep, panelWidth()})
 			t.a, t.aStep = aBlock, oddStride(blockRows)
 		}
-		if rows == 1 && bBlock == nil && !p.packed {
-			j += t.oneRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j:], bias[min(j, len(bias)):])
+		if rows == 1 && !p.packed {
+			j += t.oneRow(p.c[i*p.cRow+j:][:cols], p.b[l0*p.bStep+j*p.bCol:], bBlock, bias[min(j, len(bias)):])
 		}
 		for j < end {
 			cols := min(callCols(rows*depth), end-j)
@@ -148,24 +156,29 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 }
 
 // oneRow gives a single row, whose tiles would have too few chains, to the row kernels.
-// b is not packed. It returns how many columns it has done.
-func (t *tileArgs) oneRow(c, b, bias []float32) int {
+// They read bBlock if it is given, and otherwise b. It returns how many columns it has done.
+func (t *tileArgs) oneRow(c, b, bBlock, bias []float32) int {
 	if t.aStep != 1 || t.start == startScaled || t.term != termProduct {
 		return 0
 	}
 	cols := len(c)
 	if isa.Active == isa.Go || !canReadGroups(c, cols) || bias != nil && !canReadGroups(bias, cols) {
-		cols &^= group - 1
+		cols &^= panelWidth() - 1
 	}
-	r := rowArgs{depth: t.depth, bStep: t.bStep, bPanel: group, b2Step: t.bStep, start: &zeros[0], relu: t.relu}
+	r := rowArgs{depth: t.depth, bStep: t.bStep, bPanel: group, b2Step: t.bStep}
 	for j := 0; j < cols; j += rowCols() {
+		if bBlock != nil {
+			r = rowOfPanels(bBlock[j*t.depth:], t.depth, padded(min(rowCols(), len(c)-j)), 0, t.depth)
+		} else {
+			r.b, r.b2 = &b[j], &b[min(j+maxPanel, cols-1)]
+		}
+		r.start, r.relu = &zeros[0], t.relu
 		if t.start == startDst {
 			r.start = &c[j]
 		}
 		if bias != nil {
 			r.bias = &bias[j]
 		}
-		r.b, r.b2 = &b[j], &b[min(j+maxPanel, cols-1)]
 		denseRow(&r, &c[j], &t.a[0], min(rowCols(), cols-j))
 	}
 	return cols

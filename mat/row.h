@@ -103,11 +103,19 @@ wordDone: \
 	IF_GE(ROW_DEPTH, $1, word) \
 	FINISH
 
-// A split-k kernel runs two chains side by side: one over the last floor(depth/2) values, in the
-// registers that the first leaves free. depth is at least 2, and there is no start.
+// Split-k has these registers in place of the sparse kernels'.
 #define SECOND_X BITS
 #define SECOND_B INDEX
 #define PAIRS    MASKS
+
+// Loads are the limit, so on x86 one load brings four values of x, and a shuffle spreads each in turn.
+#define SHUFFLE_LANE(lane, x, four) VPERMILPS $(0x55*lane), four, ROW_SCALAR
+#define RELOAD_LANE(lane, x, four)  V_LOAD_SCALAR((4*lane-16)(x), ROW_SCALAR)
+#define ONE_CHAIN(lane, x, four, b, FMA) BY_ISA(SHUFFLE_LANE, SHUFFLE_LANE, RELOAD_LANE)(lane, x, four); FMA(b); I_ADD(ROW_STEP, b)
+#define BOTH_CHAINS(lane, FMA, SECOND_FMA) ONE_CHAIN(lane, ROW_X, Q10, ROW_B, FMA); ONE_CHAIN(lane, SECOND_X, Q11, SECOND_B, SECOND_FMA)
+
+// A split-k kernel runs two chains side by side: the second over the last floor(depth/2) values, in the
+// registers that the first leaves free. depth is at least 2, and there is no start.
 #define SPLIT_K_ROW(name, SUMS, FMA, SECOND_SUMS, SECOND_FMA, JOIN, FINISH) \
 KERNEL(name) \
 	LOAD_ROW_ARGS \
@@ -116,10 +124,18 @@ KERNEL(name) \
 	I_INDEX4(ROW_X, ROW_DEPTH, SECOND_X) \
 	I_MOVE(ROW_DEPTH, SECOND_B); I_MUL(ROW_STEP, SECOND_B); I_ADD(ROW_B, SECOND_B) \
 	I_SUB(PAIRS, ROW_DEPTH) \
+	IF_LT(PAIRS, $4, step) \
+fourSteps: \
+	V_LOAD_QUARTER(0, ROW_X, Q10); V_LOAD_QUARTER(0, SECOND_X, Q11); I_ADD($16, ROW_X); I_ADD($16, SECOND_X) \
+	BOTH_CHAINS(0, FMA, SECOND_FMA); BOTH_CHAINS(1, FMA, SECOND_FMA); BOTH_CHAINS(2, FMA, SECOND_FMA); BOTH_CHAINS(3, FMA, SECOND_FMA) \
+	I_SUB($4, PAIRS) \
+	IF_GE(PAIRS, $4, fourSteps) \
+	IF_EQ(PAIRS, $0, odd) \
 step: \
 	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
 	NEXT_ROW_OF(SECOND_X, SECOND_B, SECOND_FMA) \
 	COUNT_DOWN(PAIRS, step) \
+odd: \
 	IF_EQ(ROW_DEPTH, $0, join) \
 	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
 join: \
@@ -146,8 +162,6 @@ SPLIT_K_ROW(splitRow32, SUMS2, FMA_GROUPS2, SPLIT_SUMS2, SPLIT_FMA2, SPLIT_JOIN2
 // MASKS at the next row's. It prefetches the same part of x in the block of rows that is to come.
 #define PREFETCH_64(off) PREFETCH_L2(off, INDEX); PREFETCH_L2(off+64, INDEX); PREFETCH_L2(off+128, INDEX); PREFETCH_L2(off+192, INDEX)
 KERNEL(eachRow)
-	I_MOVE(ROW_C, eachRowArgs_c(ARGS))
-	I_MOVE(ROW_X, eachRowArgs_x(ARGS))
 	JMP call
 next:
 	I_MOVE(BITS, eachRowArgs_rows(ARGS))

@@ -9,19 +9,20 @@ import (
 	"github.com/simdml/simdml/internal/mem"
 )
 
-// worthSkipping reports whether so much of a is zero, as after a ReLU, that the
-// row kernel beats tiles. It judges by a sample, which is safe since both give the same bits.
+// worthSkipping reports whether so much of a is zero, as after a ReLU, that the sparse row
+// kernels beat the microkernels. It judges by a sample, which is safe since both give the same bits.
 func (p *product) worthSkipping() bool {
-	if p.cols < maxPanel || p.depth < 32 || p.depth > rowDepth || p.rows < 2 || p.start == startScaled || isa.Active == isa.Go {
+	if p.cols < sparseMinCols || p.depth < sparseMinDepth || p.depth > rowDepth || p.rows < 2 || p.start == startScaled || isa.Active == isa.Go {
 		return false
 	}
-	// So that what allocates is the first batch, and not the first that happens to be sparse.
+	// The first batch makes room, so that a later one which happens to be sparse allocates nothing.
 	firstSparse.Do(func() { borrowSparse(0).Release() })
 	lines, length, stride := p.rows, p.depth, p.aRow
 	if p.aStep != 1 {
 		lines, length, stride = p.depth, p.rows, p.aStep
 	}
-	// Runs of one word lie along a diagonal, since the edges of an image are emptier than its middle.
+	// The sample is eight runs of 64 values. They lie along a diagonal, since
+	// the edges of an image are emptier than its middle.
 	var words [8]uint64
 	runs, run := min(lines, len(words)), min(length, 64)
 	nonzeros(&words[0], &p.a[0], runs, run, max(lines/len(words), 1)*stride+(length-run)/len(words))
@@ -32,12 +33,12 @@ func (p *product) worthSkipping() bool {
 	return 16*nonzero < runs*run*densest(p.rows, p.cols)
 }
 
-// sparseBlock is the scratch in which some rows of a meet one sweep of b.
+// sparseBlock is the scratch in which some rows of a meet the columns of one row kernel.
 type sparseBlock struct {
-	depth int       // steps of b that stay in L1 while all rows pass
-	b     []float32 // those steps, unless they can be read in place
-	sums  []float32 // padded rows, in which the sums wait for the next steps
-	masks []uint64  // the marks of nonzeros, for all rows of one block of steps after another
+	depth int       // rows of b that stay in L1 while all rows pass
+	b     []float32 // those rows, unless they can be read in place
+	sums  []float32 // padded rows, in which the sums wait for the next rows of b
+	masks []uint64  // from nonzeros.h: those of all rows of a, for one block of depth after another
 }
 
 var firstSparse sync.Once
@@ -55,13 +56,9 @@ func borrowSparse(extra int) *mem.Item[buffers] {
 
 func wordsFor(depth int) int { return (depth + 63) / 64 }
 
-// runSparse takes one row at a time through the row kernel, and leaves the last few columns to tiles.
+// runSparse takes one row at a time through the sparse row kernels, and leaves the last few columns to the microkernels.
 func (p *product) runSparse() {
-	width, cols := rowCols(), p.cols
-	if rest := cols % width; rest <= maxPanel-group {
-		cols -= rest
-	}
-	height, depth := evenBlock(p.rows, min(sparseRows, level2/2/p.depth)), sparseDepth()
+	width, cols, height, depth := rowCols(), sparseCols(p.cols), sparseHeight(p.rows, p.depth), sparseDepth()
 	transposed, aRow := 0, oddStride(p.depth)
 	if p.aStep != 1 {
 		transposed = height * aRow
@@ -94,11 +91,10 @@ func (p *product) runSparse() {
 type eachRowArgs struct {
 	rowArgs              // first, so that it has the same address
 	kernel               isa.Kernel
+	c, x                 *float32
 	rows, cols           int
 	cRow, xRow, startRow int
 	ahead                int // how far past each row of x to prefetch
-	//lint:ignore U1000 the kernel keeps its place here
-	c, x uintptr
 }
 
 // sparseColumns takes all rows through cols columns from j on.
@@ -123,16 +119,15 @@ func (p *product) sparseColumns(j, cols int, s *sparseBlock) {
 			r.rowArgs = rowOfPanels(s.b, steps, width, 0, steps)
 		}
 		r.kernel, r.rows, r.ahead = kernels[isa.Active].sparseRow[width/group-1], p.rows, p.rows*p.aRow
-		r.xRow, r.start, r.startRow, r.cRow, r.cols = p.aRow, &start[0], startRow, width, width
-		dst := &s.sums[0]
+		r.x, r.xRow, r.start, r.startRow, r.c, r.cRow, r.cols = &p.a[l], p.aRow, &start[0], startRow, &s.sums[0], width, width
 		if l+s.depth >= p.depth {
-			dst, r.cRow, r.cols, r.relu = &p.c[j], p.cRow, cols, p.relu
+			r.c, r.cRow, r.cols, r.relu = &p.c[j], p.cRow, cols, p.relu
 			if p.bias != nil {
 				copy(bias[:], p.bias[j:j+cols])
 				r.bias = &bias[0]
 			}
 		}
-		isa.Call(kernels[isa.Active].eachRow, unsafe.Pointer(&r), dst, &p.a[l], (*float32)(unsafe.Pointer(&s.masks[words])), 0)
+		isa.Call(kernels[isa.Active].eachRow, unsafe.Pointer(&r), r.c, r.x, (*float32)(unsafe.Pointer(&s.masks[words])), 0)
 		start, startRow, words = s.sums, width, words+p.rows*wordsFor(s.depth)
 	}
 }

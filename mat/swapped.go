@@ -1,36 +1,15 @@
 package mat
 
-import "github.com/simdml/simdml/internal/isa"
-
-// worthSwapping reports whether a product whose a is transposed is faster as
-// dstᵀ = bᵀ·aᵀ, where its rows fill the lanes that few columns leave empty. The bits are the same.
-func (p *product) worthSwapping() bool {
-	if p.cols >= 2*group || p.depth == 1 || p.packed || p.term == termSquare || isa.Active == isa.Go {
-		return false
-	}
-	// Roughly, a cycle takes two vector FMAs, or moves one value to its transposed place.
-	lanes, rows, depth := isa.Active.Lanes(), min(p.rows, maxBlockCols), min(p.depth, rowDepth)
-	moves := p.cols
-	if p.cRow == p.cols && p.start == startZero && p.bias == nil {
-		moves = 2 // for each row: nothing comes in, and the transpose kernel writes it out
-	}
-	direct := rows * ((p.cols + lanes - 1) &^ (lanes - 1)) * depth
-	swapped := p.cols*((rows+lanes-1)&^(lanes-1))*depth + 2*lanes*(2*rows*moves+256)
-	if p.bCol != 1 && p.cols < pieceRows() {
-		direct += 2 * lanes * p.cols * depth
-	}
-	return swapped < direct
-}
-
+// runSwapped computes dstᵀ = bᵀ·aᵀ in scratch, and transposes that into dst. The bits are the same.
 func (p *product) runSwapped() {
 	item := scratch.Acquire()
 	stride := oddStride(min(p.rows, maxBlockCols))
 	sums := item.Value.reserve(max(p.cols, pieceRows()) * stride)
 	for i := 0; i < p.rows; i += maxBlockCols {
 		var q product
-		q.c, q.a, q.b = sums, p.b, p.a[i:]
+		q.c, q.a, q.b = sums, p.b, p.a[i*p.aRow:]
 		q.rows, q.cols, q.depth = p.cols, min(maxBlockCols, p.rows-i), p.depth
-		q.cRow, q.aRow, q.aStep, q.bStep, q.bCol = stride, p.bCol, p.bStep, p.aStep, 1
+		q.cRow, q.aRow, q.aStep, q.bStep, q.bCol = stride, p.bCol, p.bStep, p.aStep, p.aRow
 		q.start, q.beta = p.start, p.beta
 		if p.bias == nil {
 			q.relu = p.relu

@@ -15,7 +15,7 @@
 #define A7 (A)(G12*1)
 #define SET_ROW_OFFSETS LEAQ (AROW)(AROW*2), G10; LEAQ (AROW)(AROW*4), G11; LEAQ (G10)(AROW*4), G12
 
-#define FACTOR1 FACTOR0
+#define FACTOR1 FACTOR0 // one register serves every row
 #define FACTOR2 FACTOR0
 #define FACTOR3 FACTOR0
 #define FACTOR4 FACTOR0

@@ -1,8 +1,10 @@
-// The transpose kernel sets dst[j*dstRow + i] = src[i*srcRow + j], a piece of LANES
-// rows by PIECE_COLS at a time. src is at least one piece: the last of each
-// direction steps back over the one before it. TRANSPOSE_PIECE moves the piece at
-// FROM to TO, in rising order, leaves TO a piece further down, and may use G9 to G11. pack.h names the registers.
+// The kernel transpose sets dst[j*dstRow + i] = src[i*srcRow + j], a piece of LANES rows by PIECE_COLS
+// at a time. src is at least one piece: the last in each direction overlaps the one before it.
+//
+// Needs: call.h, and LOAD_COPY_ARGS and the registers of pack.h.
+// Defines: the kernel transpose.
 
+// TRANSPOSE_PIECE moves the piece at FROM to TO, in rising order, and leaves TO a piece further down. It may use G9 to G11.
 #define PIECE_COLS BY_ISA(4, 8, 4)
 
 #ifdef ISA_NEON
@@ -32,13 +34,13 @@
 #define PUT_FOUR(a, b, c, d) \
 	VMOVUPS a, (TO); VMOVUPS b, (TO)(DST_ROW*1); LEAQ (TO)(DST_ROW*2), TO \
 	VMOVUPS c, (TO); VMOVUPS d, (TO)(DST_ROW*1); LEAQ (TO)(DST_ROW*2), TO
-#define PICK_QUARTERS(which, a, b, c, d) \
-	VSHUFF32X4 $which, Q4, Q0, a; VSHUFF32X4 $which, Q5, Q1, b; VSHUFF32X4 $which, Q6, Q2, c; VSHUFF32X4 $which, Q7, Q3, d
-#define SECOND_EIGHT_ROWS \
-	LEAQ (FROM)(SRC_ROW*8), G11; EIGHT_ROWS(G11, Q4, Q5, Q6, Q7) \
-	PICK_QUARTERS(0x88, Q8, Q9, Q10, Q11); PICK_QUARTERS(0xdd, Q12, Q13, Q14, Q15)
+#define PUT_QUARTERS(which) \
+	VSHUFF32X4 $which, Q4, Q0, Q8; VSHUFF32X4 $which, Q5, Q1, Q9; VSHUFF32X4 $which, Q6, Q2, Q10; VSHUFF32X4 $which, Q7, Q3, Q11 \
+	PUT_FOUR(Q8, Q9, Q10, Q11)
+#define EVEN_QUARTERS 0x88
+#define ODD_QUARTERS  0xdd
 #define PIECE_AVX2   PUT_FOUR(Q0, Q1, Q2, Q3)
-#define PIECE_AVX512 SECOND_EIGHT_ROWS; PUT_FOUR(Q8, Q9, Q10, Q11); PUT_FOUR(Q12, Q13, Q14, Q15)
+#define PIECE_AVX512 LEAQ (FROM)(SRC_ROW*8), G11; EIGHT_ROWS(G11, Q4, Q5, Q6, Q7); PUT_QUARTERS(EVEN_QUARTERS); PUT_QUARTERS(ODD_QUARTERS)
 #define TRANSPOSE_PIECE LEAQ (SRC_ROW)(SRC_ROW*2), G10; EIGHT_ROWS(FROM, Q0, Q1, Q2, Q3); BY_ISA(PIECE_AVX2, PIECE_AVX512, _)
 #endif
 
@@ -64,9 +66,7 @@ piece:
 	STEP_BACK(PIECE_COLS, COLS_LEFT, FROM, $4, TO, DST_ROW)
 	JMP piece
 nextStrip:
-	I_MOVE(SRC_ROW, G9)
-	I_SHL(LOG_LANES, G9)
-	I_ADD(G9, SRC)
+	I_MOVE(SRC_ROW, G9); I_SHL(LOG_LANES, G9); I_ADD(G9, SRC)
 	I_ADD($VECTOR, DST)
 	I_SUB($LANES, ROWS_LEFT)
 	IF_GE(ROWS_LEFT, $LANES, strip)

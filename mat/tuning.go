@@ -7,7 +7,7 @@ import (
 )
 
 // This file holds the block sizes and thresholds of the float32 products. In the words of BLIS,
-// tileHeights hold MR, panelWidth NR, blockHeight MC, blockDepth KC and blockCols NC.
+// tileHeights gives MR, panelWidth NR, blockHeight MC, blockDepth KC and blockCols NC.
 
 // These choose the order of a sum, so they must not depend on the CPU. Nothing else here changes a bit.
 const (
@@ -42,8 +42,9 @@ const (
 
 // These bound the length of an assembly call, during which the collector must wait.
 const (
-	rowDepth                     = 4096 // terms in a call of a row kernel
-	maxBlockCols                 = 1024 // columns in a block that is copied
+	rowDepth                     = 4096         // terms in a call of a row kernel
+	maxBlockCols                 = 1024         // columns in a block that is copied
+	copyValues                   = 2 * isa.Span // in a call of copyPanels
 	transposeRows, transposeCols = 256, 512
 )
 
@@ -57,6 +58,8 @@ const (
 	// With up to streamRows rows, a b that is not packed is read streamDepth rows
 	// at a time: few enough for the hardware to prefetch each as a stream.
 	streamRows, streamDepth = 4, 16
+	// Skipping zeros pays only from so many columns and terms.
+	sparseMinCols, sparseMinDepth = 64, 32
 	// sparseRows rows pass each block of b that a sparse row kernel has brought into L1.
 	sparseRows = 2 * blockRows
 	// workerShare is the least multiply-adds that are worth starting a goroutine for.
@@ -97,7 +100,7 @@ func tileWidth(rows, term int) int {
 // 16 or more. It is the most whose sums fit in registers, except that two tiles share the last rows
 // evenly, since a low one has too few chains to fill the pipelines.
 //
-//lint:ignore U1000 the assembly reads them
+//lint:file-ignore U1000 only the assembly reads them
 var (
 	tileHeightsNEON   = [4][16]int32{upTo5, upTo5, upTo5, upTo5}
 	tileHeightsAVX2   = [4][16]int32{upTo12, upTo6, {1: 2, 3}, {1: 2, 3}}
@@ -137,14 +140,21 @@ func (p *product) blocking() (packA, packB bool, depth, cols int) {
 	case p.packed && p.rows <= 6: // one tile reads each weight once, fastest from end to end
 		return false, false, evenBlock(p.depth, rowDepth), p.cols
 	case p.bCol != 1 && p.rows <= blockRows/4: // transposing b is most of the work, so its result stays in L1
-		limit := level1 / 2 / panelWidth()
+		width := panelWidth()
+		if p.rows < 4 && p.term != termSquare { // so few rows need several panels to have enough chains
+			width = maxPanel
+		}
+		limit := level1 / 2 / width
 		depth = evenBlock(p.depth, limit)
-		return packA, packB, depth, min(limit/depth*panelWidth(), p.cols, maxBlockCols)
+		return packA, packB, depth, min(limit/depth*width, p.cols, maxBlockCols)
 	case isa.Active == isa.AVX2 && !p.packed && p.bCol == 1 && p.bStep%crowdedStride == 0 && p.rows > streamRows && p.rows <= blockRows/2:
 		// Reading such a b in place is slower than copying it to L1, a few long rows at a time.
 		return packA, true, evenBlock(p.depth, 2*streamDepth), min(p.cols, 2*maxPanel)
 	case !p.packed && !packB && p.rows <= streamRows && p.bStep > longStride:
 		depth = evenBlock(p.depth, streamDepth)
+		if p.bStep%crowdedStride != 0 && p.bStep <= 4*level2/p.depth {
+			depth = evenBlock(p.depth, 4*streamDepth) // a b that is in cache gains more from fewer passes over dst
+		}
 	case isa.Active >= isa.AVX2 && p.aStep == 1 && p.depth <= 1024 && p.cols <= level2/2/p.depth:
 		// All of b stays in L2, and a then streams through once, which the microkernel prefetches.
 		depth = p.depth
@@ -216,22 +226,51 @@ func worthCopying(stride, uses int) bool {
 	return stride > longStride && uses >= 3*panelWidth()
 }
 
-// worthTransposingInRegisters reports whether transposed_b.h can take a product whose b is transposed, and is faster.
-func (p *product) worthTransposingInRegisters() bool {
-	return isa.Active >= isa.AVX2 && p.rows <= 2 && p.cols >= 2*group && p.depth >= 4*group &&
-		!p.packed && p.aStep == 1 && p.term == termProduct && p.start != startScaled
+// worthSwappingA reports whether a product whose a is transposed is faster as dstᵀ = bᵀ·aᵀ,
+// where its rows fill the lanes that few columns leave empty.
+func (p *product) worthSwappingA() bool {
+	if p.cols >= 2*group || p.depth == 1 || p.packed || p.term == termSquare || isa.Active == isa.Go {
+		return false
+	}
+	// Roughly, a cycle takes two vector FMAs, or moves one value to its transposed place.
+	lanes, rows, depth := isa.Active.Lanes(), min(p.rows, maxBlockCols), min(p.depth, rowDepth)
+	moves := p.cols
+	if p.cRow == p.cols && p.start == startZero && p.bias == nil {
+		moves = 2 // for each row: nothing comes in, and the transpose kernel writes it out
+	}
+	direct := rows * ((p.cols + lanes - 1) &^ (lanes - 1)) * depth
+	swapped := p.cols*((rows+lanes-1)&^(lanes-1))*depth + 2*lanes*(2*rows*moves+256)
+	if p.bCol != 1 && p.cols < pieceRows() {
+		direct += 2 * lanes * p.cols * depth
+	}
+	return swapped < direct
 }
 
-// transposedCols returns how many rows of a transposed b that kernel reads side by side: fewer if they share cache sets.
-func transposedCols(stride int) int {
-	if stride%(crowdedStride/2) == 0 {
-		return 2 * group
+// worthSwappingB is the same for a transposed b. The swapped product transposes a and dst in its place,
+// at about four values a cycle, which pays if the rows are few and fill their vectors.
+func (p *product) worthSwappingB() bool {
+	lanes := isa.Active.Lanes()
+	if p.rows < pieceRows() || p.rows > blockRows || p.cols > level2/2/oddStride(p.rows) || isa.Active == isa.Go ||
+		p.start != startZero || p.bias != nil || p.term != termProduct {
+		return false
 	}
-	return 4 * group
+	idle := -p.rows & (lanes - 1)
+	return 2*idle*p.cols*p.depth/lanes+p.rows*(p.depth+2*p.cols)+2048 < p.cols*p.depth
 }
 
 // sparseDepth returns how many rows of b, as wide as a row kernel takes them, fill three quarters of L1.
 func sparseDepth() int { return min(level1*3/4/rowCols()&^(group-1), 128) }
+
+// sparseCols returns how many of cols columns go to the sparse row kernels. A last few would have too few chains.
+func sparseCols(cols int) int {
+	if rest := cols % rowCols(); rest <= sparseMinCols-group {
+		return cols - rest
+	}
+	return cols
+}
+
+// sparseHeight returns the rows in a block of a sparse product, which fill at most half of L2.
+func sparseHeight(rows, depth int) int { return evenBlock(rows, min(sparseRows, level2/2/depth)) }
 
 // densest returns the sixteenths of a that are not zero at which the microkernels catch up with
 // the sparse row kernels, which load a vector of b for each FMA. Small ARM cores feel that most.
