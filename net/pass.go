@@ -70,7 +70,7 @@ type tile struct {
 // usePass gives the fit a pass with room for its batches.
 func (f *fit) usePass() (err error) {
 	rows, tileSize := min(f.BatchSize, maxChunkRows), sharedTile
-	if team.Size(f.Workers) == 1 {
+	if team.Size(f.Workers) == 1 && rows >= 16 {
 		tileSize = loneTile * (1 + rows/128) // more rows take longer to pack
 	}
 	if f.pass == nil || f.pass.rowsAsked < rows || tileSize == sharedTile && f.pass.tileSize != sharedTile {

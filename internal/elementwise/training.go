@@ -49,7 +49,7 @@ func (u *Update) SGD(weights, grad, velocity []float32) {
 	mapRows(opSGD, &args{update: u}, Rows{Data: weights}, Rows{Data: grad}, Rows{Data: velocity}, 1, len(grad))
 }
 
-// Adam sets first = Beta1·first + Rest1·grad and second = Beta2·second + Rest2·grad²,
+// Adam sets first = Beta1·first + Rest1·grad and second = Beta2·second + Rest2·max(|grad|, leastGradient)²,
 // and then weights = Keep·weights - Rate·first/(√second + Epsilon).
 func (u *Update) Adam(weights, grad, first, second []float32) {
 	mapRows(opAdam, &args{update: u, z: second, threshold: leastGradient}, Rows{Data: weights}, Rows{Data: grad}, Rows{Data: first}, 1, len(grad))
@@ -64,9 +64,9 @@ func (u *Update) applyGo(op Op, weights, grad, first, second []float32) {
 			weights[j] = dropBelow(Negligible, weights[j]-float32(rate*first[j]))
 			continue
 		}
-		g = dropBelow(leastGradient, g)
+		size := max(g, -g, leastGradient)
 		first[j] = dropBelow(Negligible, float32(beta1*first[j])+float32(rest1*g))
-		second[j] = dropBelow(Negligible, float32(beta2*second[j])+float32(rest2*g*g))
+		second[j] = float32(beta2*second[j]) + float32(rest2*size*size)
 		change := first[j] / (float32(math.Sqrt(float64(second[j]))) + epsilon)
 		weights[j] = dropBelow(Negligible, float32(keep*weights[j])-float32(rate*change))
 	}

@@ -48,11 +48,12 @@ KERNEL(sgd)
 	Load(DST, W); Fms(RATE, X, W); DROP_NEGLIGIBLE(W, X); Store(W, DST)
 #include "map_rows.h"
 
+// The gradient's size has a floor, which keeps both its square and the second moment from becoming denormal.
 KERNEL(adam)
 	SGD_CONSTANTS; Hold(REST1); Hold(BETA2); Hold(REST2); Hold(KEEP); Hold(EPSILON)
 #define FORMULA \
-	Load(SRC, X); DROP_SMALL; Mul(REST2, X, W); Load(THIRD, U); Mul(BETA2, U, U); Fma(W, X, U) \
-	ClearLT(U, NEGLIGIBLE, U, W); Store(U, THIRD); Sqrt(U, U) \
+	Load(SRC, X); And(ABS, X, W); Splat(args_threshold, ARGS, U); AtLeast(U, W, T) \
+	Mul(REST2, T, W); Load(THIRD, U); Mul(BETA2, U, U); Fma(W, T, U); Store(U, THIRD); Sqrt(U, U) \
 	Load(OTHER, T); Mul(BETA1, T, T); Fma(REST1, X, T); DROP_NEGLIGIBLE(T, W); Store(T, OTHER) \
 	Add(EPSILON, U, U); Div(U, T, T) \
 	Load(DST, W); Mul(KEEP, W, W); Fms(RATE, T, W); DROP_NEGLIGIBLE(W, X); Store(W, DST)
