@@ -1,7 +1,7 @@
 // How the int8 kernels reach their inputs on amd64: each quad is broadcast straight from memory.
 //
 // Needs: avx2.h or avx512.h.
-// Defines: INPUT0 to INPUT3, POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS, TILE_LOOP, SPLAT_QUAD and STORE_FIRST_LANE.
+// Defines: INPUT0 to INPUT3, POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS, SPLAT_QUAD and STORE_FIRST_LANE.
 
 #define INPUT0 (AT)
 #define INPUT1 (AT)(ROW_STRIDE*1)
@@ -12,7 +12,6 @@
 #define FETCH_TILE(FETCH)
 #define FETCH_ROW(FETCH)
 #define PASS_INPUTS(quads) ADDQ $(QUAD_BYTES*quads), AT
-#define TILE_LOOP          PLAIN_TILE_LOOP
 
 #define SPLAT_QUAD(input, quad) VBROADCASTSS (4*quad)input, SPLAT
 

@@ -1,7 +1,7 @@
 // What the three int8 forms for AVX2 share. VPMADDUBSW multiplies unsigned by signed bytes and adds pairs
 // of products into 16 bits, where they would saturate. The forms differ in how they keep that from happening.
 //
-// Defines: the registers W*, T*, SPLAT, SPLAT2 and ONES; ADD_PAIRS, START_DOT, PACK_ONE and PACK_FOUR.
+// Defines: the registers W*, T*, SPLAT, SPLAT2 and ONES; ADD_PAIRS, START_DOT, TILE_LOOP, PACK_ONE and PACK_FOUR.
 
 #include "../internal/isa/avx2.h"
 #include "int8_amd64.h"
@@ -17,6 +17,8 @@
 // ADD_PAIRS adds the two 16-bit halves of each lane of t to sum.
 #define ADD_PAIRS(t, sum) VPMADDWD ONES, t, t; VPADDD t, sum, sum
 #define START_DOT         VPCMPEQW ONES, ONES, ONES; VPABSW ONES, ONES
+
+#define TILE_LOOP PLAIN_TILE_LOOP
 
 // These gather in Q8 the low byte of each lane of Q8, or of Q8 to Q11. The packing instructions
 // saturate, so the other bytes are cleared first, and they work within halves, which VPERMD sorts out.

@@ -31,6 +31,22 @@
 #include "int8_quantize.h"
 #include "int8_multiply.h"
 
+// A tile of one or two vectors has too few sums to cover the latency of VPDPBUSD. So
+// its odd quads go to a second set of sums, in the registers of the third and fourth vector.
+#define SECOND_ROW0(op, a, b) VECTORS(op, a, b, Q8, Q12, _, _)
+#define SECOND_ROW1(op, a, b) VECTORS(op, a, b, Q9, Q13, _, _)
+#define SECOND_ROW2(op, a, b) VECTORS(op, a, b, Q10, Q14, _, _)
+#define SECOND_ROW3(op, a, b) VECTORS(op, a, b, Q11, Q15, _, _)
+#define SECOND_QUAD(quad)     QUAD(quad, SECOND_ROW0, SECOND_ROW1, SECOND_ROW2, SECOND_ROW3)
+
+#define ADD_SECOND_SET(s0, s1, s2, s3) V_IADD(s2, s0, s0); V_IADD(s3, s1, s1)
+#define TILE_LOOP \
+	CLEAR_SUMS(SECOND_ROW0); CLEAR_SUMS(SECOND_ROW1); CLEAR_SUMS(SECOND_ROW2); CLEAR_SUMS(SECOND_ROW3) \
+fourQuads: \
+	TILE_QUAD(0); SECOND_QUAD(1); TILE_QUAD(2); SECOND_QUAD(3) \
+	NEXT_FOUR_QUADS \
+	TILE_SUMS(ADD_SECOND_SET)
+
 #define PANEL_VECTORS 1
 #define VECTORS       VECTORS_1
 #define GATHER_SUMS   GATHER_1
@@ -44,6 +60,9 @@
 #define TILE_KERNEL   int8TileVNNI32
 #define ROW_KERNEL    int8RowVNNI32
 #include "int8_panels.h"
+
+#undef TILE_LOOP
+#define TILE_LOOP PLAIN_TILE_LOOP
 
 #define PANEL_VECTORS 3
 #define VECTORS       VECTORS_3

@@ -99,7 +99,10 @@ func planPacked(g *Graph) (*Plan, error) {
 func (p *Plan) chooseBlockRows() {
 	widest, weights := p.Outputs, int64(0)
 	for i := range p.calls {
-		widest, weights = max(widest, p.calls[i].node.Width), weights+p.calls[i].node.products()
+		n := p.calls[i].node
+		if widest = max(widest, n.Width); n.Op == Dense { // an int8 layer gains nothing from larger blocks
+			weights += n.products()
+		}
 	}
 	p.BlockRows = max(blockFloats/widest/minBlockRows, 1) * minBlockRows
 	if weights > cachedWeights {
