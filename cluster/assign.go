@@ -2,9 +2,6 @@ package cluster
 
 import (
 	"slices"
-
-	"github.com/simdml/simdml/internal/isa"
-	"github.com/simdml/simdml/internal/mem"
 )
 
 // decay makes up for the rounding of a bound that is lowered again and again.
@@ -13,9 +10,11 @@ const decay = 1 - 4*roundoff
 // chunk is a run of rows that one worker labels at a time.
 type chunk struct {
 	first, last int
-	form        int       // to search with first
-	slack       []float32 // Hamerly's bound for each row, or nil if there is no room
-	lower       []float32 // Elkan's lower bounds, or nil; with them, slack holds his upper ones
+	form        int // to search with first
+	// slack is Hamerly's bound for each row or, while the chunk goes through the screen, Yinyang's upper bound.
+	slack      []float32
+	lower      []float32 // Elkan's lower bounds, or nil
+	unscreened int       // the passes left before the chunk goes through the screen again
 }
 
 // worker is the memory of one goroutine of a fit.
@@ -23,6 +22,7 @@ type worker struct {
 	scratch
 	active []int32
 	moves  []move
+	before []int32   // the chunk's labels
 	clear  []uint32  // what the sift kernel found for each centroid
 	zeros  []float32 // its drifts, to test bounds again
 }
@@ -39,14 +39,13 @@ func (l *lloyd) split() {
 	}
 	length = max(length&-batchRows, batchRows)
 	for first := 0; first < rows; first += length {
-		c := chunk{first: first, last: min(first+length, rows), form: firstForm(l.x.Cols)}
-		if end := mem.RoundUp(c.last, maxTileWidth); end <= len(l.slack) {
-			c.slack = l.slack[first:end]
-		}
-		l.chunks = append(l.chunks, c)
+		last := min(first+length, rows)
+		l.chunks = append(l.chunks, chunk{first: first, last: last, form: firstForm(l.x.Cols), slack: l.slack[first:last]})
 	}
-	if l.x.Cols >= elkanVectors*isa.Active.Lanes() && l.MaxIter > 1 {
-		l.giveLowerBounds()
+	if cols := l.x.Cols; elkanPays(k, cols) {
+		l.startElkan()
+	} else if screenPays(k, cols) || wide(cols) && cols <= maxScreenCols { // wide rows gain from the bounds alone
+		l.startScreen()
 	}
 }
 
@@ -54,12 +53,19 @@ func (l *lloyd) split() {
 func (l *lloyd) assign() (moved int) {
 	l.centroids.changed(0, len(l.tallies))
 	l.findLosses()
-	for wave := range slices.Chunk(l.chunks, waveChunks) {
+	if l.screen != nil {
+		l.updateScreen()
+	}
+	length := waveChunks
+	if l.team.Size() == 1 { // the rows are then tallied while they are in the cache
+		length = 1
+	}
+	for wave := range slices.Chunk(l.chunks, length) {
 		var changes [waveChunks]int
 		l.team.Do(len(wave), func(i, worker int) {
 			l.moves[i] = l.moves[i][:0]
 			if l.ctx.Err() == nil {
-				l.moves[i], changes[i] = l.assignChunk(&wave[i], l.moves[i], l.scratch[worker])
+				l.moves[i], changes[i] = l.assignChunk(&wave[i], l.moves[i], l.workers[worker])
 			}
 		})
 		l.shareClusters(func(first, last, worker int) {
@@ -96,14 +102,17 @@ func (l *lloyd) assignChunk(c *chunk, shared []move, w *worker) (_ []move, chang
 	labels := l.labels[c.first:c.last]
 	if c.lower != nil {
 		l.assignElkan(c, w)
+	} else if l.screen != nil && c.unscreened == 0 {
+		l.assignScreened(c, w)
 	} else {
-		active, slack := counting[:len(labels)], c.slack
-		if slack == nil {
-			slack = w.slack
-		} else if labels[0] >= 0 {
-			active = spendSlack(w.active, slack, labels, l.loss)
+		active := counting[:len(labels)]
+		if labels[0] >= 0 {
+			active = spendSlack(w.active, c.slack, labels, l.loss)
 		}
-		c.form = l.centroids.search(rowsFrom(l.x, c.first), active, labels, slack, c.form, &w.scratch)
+		c.form = l.centroids.search(rowsFrom(l.x, c.first), active, labels, c.slack, c.form, &w.scratch)
+		if c.unscreened--; c.unscreened == 0 {
+			fill(c.slack, infinity)
+		}
 	}
 	// The list is made in the worker's own memory, as other cores have read the shared one.
 	moves := w.moves[:0]

@@ -16,8 +16,6 @@ const (
 	underflow = 0x1p-110
 )
 
-var infinity = float32(math.Inf(1))
-
 // centroids finds the nearest of its rows. Every fast path computes bounds in
 // float32, and passes on what those leave in doubt, in the end to closest.
 type centroids struct {
@@ -66,12 +64,6 @@ func (c *centroids) changed(first, last int) {
 
 // row is Row for a matrix with no gaps, and without its checks.
 func (c *centroids) row(j int) []float32 { return c.Data[j*c.Cols:][:c.Cols] }
-
-func fill[T any](s []T, v T) {
-	for i := range s {
-		s[i] = v
-	}
-}
 
 // exactDistance is the squared distance that defines a label.
 func exactDistance(a, b []float32) (sum float64) {
@@ -154,12 +146,4 @@ func (c *centroids) nearest(row []float32, s *rowScratch) int32 {
 		return candidates[0]
 	}
 	return c.closest(row, candidates)
-}
-
-// resize returns n aligned values, in the memory of s if that is enough.
-func resize(s []float32, n int) []float32 {
-	if cap(s) < n {
-		return mem.Aligned(n)
-	}
-	return s[:n]
 }

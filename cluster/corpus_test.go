@@ -17,16 +17,15 @@ func TestBenchmarkSets(t *testing.T) {
 		t.Skip("needs SIMDML_CORPUS, and no -short")
 	}
 	for _, set := range []struct {
-		name    string
-		k       int
-		best    float64 // the lowest inertia known
-		sklearn float64 // scikit-learn's mean over 30 seeds, as a multiple of that
+		name string
+		k    int
+		best float64 // the lowest inertia known
 	}{
-		{"s1", 15, 8.9177e12, 1.058},
-		{"s3", 15, 1.6890e13, 1.083},
-		{"a3", 50, 2.8937e10, 1.124},
-		{"unbalance", 8, 2.1449e11, 1.075},
-		{"birch1", 100, 9.2773e13, 1.085},
+		{"s1", 15, 8.9177e12},
+		{"s3", 15, 1.6890e13},
+		{"a3", 50, 2.8937e10},
+		{"unbalance", 8, 2.1449e11},
+		{"birch1", 100, 9.2773e13},
 	} {
 		if set.k == 100 && mat.ISA() == "go" {
 			continue // it would take a minute
@@ -47,7 +46,7 @@ func TestBenchmarkSets(t *testing.T) {
 			mean += mustFit(t, x, Config{K: set.k, Seed: seed}).Inertia / set.best / 30
 			found += oneIf(seed < 10 && mustFit(t, x, Config{K: set.k, Seed: seed, Refine: true}).Inertia < 1.005*set.best)
 		}
-		if t.Logf("%s: mean %.3f, refined %d of 10", set.name, mean, found); found < 9 || mean > 1.02*set.sklearn {
+		if t.Logf("%s: mean %.3f, refined %d of 10", set.name, mean, found); found < 9 || mean > 1.03 {
 			t.Fail()
 		}
 	}

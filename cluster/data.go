@@ -109,9 +109,9 @@ func (d *data) inertia(centres mat.Matrix, labels []int32) (total float64) {
 	return total
 }
 
-// scale returns a power of two that brings the usual distance between rows to
+// findScale returns a power of two that brings the usual distance between rows to
 // where float32 can hold its square. It is 1 for all but extreme data.
-func (d *data) scale() float32 {
+func (d *data) findScale() float32 {
 	const pairs = 15
 	squares := make([]float64, 0, pairs)
 	for i, stride := 0, d.x.Rows/pairs+1; i+1 < d.x.Rows; i += stride {
@@ -143,10 +143,7 @@ func (d *data) dropWeightless() {
 
 // distinct counts the different rows.
 func (d *data) distinct() int {
-	rows := make([]int32, d.x.Rows)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
+	rows := inOrder(d.x.Rows)
 	compare := func(i, j int32) int { return slices.CompareFunc(d.x.Row(int(i)), d.x.Row(int(j)), cmp.Compare) }
 	slices.SortFunc(rows, compare)
 	return len(slices.CompactFunc(rows, func(i, j int32) bool { return compare(i, j) == 0 }))

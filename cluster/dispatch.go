@@ -8,7 +8,7 @@ import (
 
 // kernelTable holds the assembly kernels of one instruction set. kernels.h fills it in.
 type kernelTable struct {
-	gather, score, scan, sift, potential, accumulate, prefetch isa.Kernel
+	gather, score, scan, quantize, bracket, shortlist, sift, gain, accumulate, prefetch isa.Kernel
 }
 
 var (
@@ -44,6 +44,30 @@ func scan(a *scanArgs) {
 	call(kernels[isa.Active].scan, unsafe.Pointer(a))
 }
 
+func quantize(a *quantizeArgs) {
+	if isa.Active == isa.Go {
+		quantizeGo(a)
+		return
+	}
+	call(kernels[isa.Active].quantize, unsafe.Pointer(a))
+}
+
+func bracket(a *bracketArgs) {
+	if isa.Active == isa.Go {
+		bracketGo(a)
+		return
+	}
+	call(kernels[isa.Active].bracket, unsafe.Pointer(a))
+}
+
+func shortlist(a *shortlistArgs) {
+	if isa.Active == isa.Go {
+		shortlistGo(a)
+		return
+	}
+	call(kernels[isa.Active].shortlist, unsafe.Pointer(a))
+}
+
 func sift(a *siftArgs) {
 	if isa.Active == isa.Go {
 		siftGo(a)
@@ -52,12 +76,12 @@ func sift(a *siftArgs) {
 	call(kernels[isa.Active].sift, unsafe.Pointer(a))
 }
 
-func potential(a *potentialArgs) {
+func gain(a *gainArgs) {
 	if isa.Active == isa.Go {
-		potentialGo(a)
+		gainGo(a)
 		return
 	}
-	call(kernels[isa.Active].potential, unsafe.Pointer(a))
+	call(kernels[isa.Active].gain, unsafe.Pointer(a))
 }
 
 func accumulate(a *accumulateArgs) {
@@ -69,8 +93,14 @@ func accumulate(a *accumulateArgs) {
 }
 
 // fetch starts to bring a row into the cache, or the first 4 KiB of a long one. Go has no such hint.
-func fetch(row []float32) {
+func fetch[T float32 | int8](row []T) {
 	if isa.Active != isa.Go {
-		isa.Call(kernels[isa.Active].prefetch, nil, &row[0], nil, nil, min(len(row)/16+1, 64))
+		isa.Call(kernels[isa.Active].prefetch, nil, (*float32)(unsafe.Pointer(&row[0])), nil, nil, min(len(row)*int(unsafe.Sizeof(row[0]))/64+1, 64))
 	}
+}
+
+// touch fetches both ends of a row, which starts the translation of its addresses.
+func touch(row []float32) {
+	fetch(row[:1])
+	fetch(row[len(row)-1:])
 }

@@ -13,22 +13,27 @@ import (
 // lower bounds lie as the score kernel stores them, [tile][centroid][lane], with
 // infinity for a row's own centroid.
 
-// elkanVectors is the width of row, in vectors, from which keeping a bound
-// costs so much less than a score that the method is ahead.
-const elkanVectors = 14
+// elkanPays reports whether the method is the fastest, and its bounds take at most half the size of
+// the data. With an instruction for int8 products, the screen overtakes it at about 100 centroids.
+func elkanPays(k, cols int) bool {
+	return wide(cols) && k <= cols/2 && (k <= 96 || !fastInt8() || cols > maxScreenCols)
+}
 
-// giveLowerBounds hands them to as many chunks as there is room for.
-func (l *lloyd) giveLowerBounds() {
+// wide reports whether a row takes so many vectors that keeping a bound costs far less than a score.
+func wide(cols int) bool { return cols >= 14*isa.Active.Lanes() }
+
+// startElkan gives each chunk its lower bounds.
+func (l *lloyd) startElkan() {
 	_, low := blockHeights()
-	perRow := mem.RoundUp(len(l.tallies), low)
-	if l.lower == nil { // one allocation serves every run, and Refine adds centroids
-		most := float64(mem.RoundUp(l.x.Rows, maxTileWidth)) * float64(mem.RoundUp(l.K+l.breath(), low))
-		l.lower = mem.Aligned(int(min(most, float64(l.room))))
+	perRow := mem.RoundUp(l.centroids.Rows, low)
+	l.lower = resize(l.lower, cap(l.slack)*perRow)
+	for i := range l.chunks {
+		c := &l.chunks[i]
+		c.slack = l.slack[c.first:mem.RoundUp(c.last, maxTileWidth)]
+		c.lower = l.lower[c.first*perRow:][:len(c.slack)*perRow]
 	}
-	for i, free := 0, l.lower; i < len(l.chunks); i++ {
-		if c := &l.chunks[i]; c.slack != nil && len(c.slack) <= len(free)/perRow {
-			c.lower, free = free[:len(c.slack)*perRow], free[len(c.slack)*perRow:]
-		}
+	for _, w := range l.workers {
+		w.clear, w.zeros = atLeast(w.clear, perRow), atLeast(w.zeros, perRow)
 	}
 }
 
@@ -134,6 +139,9 @@ func (t *elkanTile) resolve(rows uint32) {
 	}
 	// For each row, the lower bound for its centroid, and the least for any other that was measured.
 	var own, other [maxTileWidth]float32
+	for left := rows; left != 0; left &= left - 1 { // so that the rows' TLB misses overlap
+		touch(t.row(bits.TrailingZeros32(left)))
+	}
 	for left := rows; left != 0; {
 		p := bits.TrailingZeros32(left)
 		if left &= left - 1; left != 0 {
@@ -173,4 +181,23 @@ func (t *elkanTile) resolve(rows uint32) {
 func (t *elkanTile) relabel(p int, j int32, lower float32) {
 	t.lower[int(t.labels[p])*t.width+p] = lower
 	t.labels[p], t.lower[int(j)*t.width+p] = j, infinity
+}
+
+// siftArgs is what the kernel in sift.h reads.
+type siftArgs struct {
+	bounds, limits, drift []float32
+	clear                 []uint32
+	count                 int
+	decay                 float32
+}
+
+func siftGo(a *siftArgs) {
+	for j, drift := range a.drift[:a.count] {
+		bounds, bits := a.bounds[j*goTileWidth:][:goTileWidth], uint32(0)
+		for p, limit := range a.limits[:goTileWidth] {
+			bounds[p] = bounds[p]*a.decay - drift
+			bits |= uint32(oneIf(bounds[p] > limit)) << p
+		}
+		a.clear[j] = bits
+	}
 }

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -17,22 +16,19 @@ type fit struct {
 	units    units
 	centre   mat.Matrix // the mean row
 	spread   float64    // the inertia around centre
+	scale    float32    // see findScale
 	random   *rand.Rand
 	progress Progress
 	inTrials bool    // Refine is trying other centroids, and keeps progress.Inertia itself
 	refined  float64 // how far Refine has come, from 0 to 1
 
-	labels  []int32   // with room for whole batches
-	slack   []float32 // the chunks' bounds are cut from these two
-	lower   []float32
-	room    int // the most floats that lower may take
-	moves   [waveChunks][]move
-	scratch []*worker
+	labels    []int32
+	slack     []float32 // a bound for each row; see chunk
+	lower     []float32 // the bounds of yinyang.go
+	quantized quantizedRows
+	moves     [waveChunks][]move
+	workers   []*worker
 }
-
-// boundsMemory is how many bytes the bounds may take beyond the size of the data.
-// The rest of the 256 MiB is for centroids, tallies and workers. Tests lower it.
-var boundsMemory = 192 << 20
 
 // convert checks the data, and leaves in f.x the rows that have weight, in the model's units.
 // A fit never sees the other rows, so they cannot affect it.
@@ -70,25 +66,18 @@ func (f *fit) prepare() error {
 	if f.K > rows {
 		return &TooFewPointsError{K: f.K, Distinct: f.distinct()}
 	}
-	room := float64(boundsMemory/4) - float64(rows) - 8*float64(f.K)*float64(cols)
-	if !f.Standardize {
-		room += float64(rows) * float64(cols)
-	}
 	if f.Tol > 0 || f.OnIteration != nil {
 		f.spread = f.inertia(f.centre, nil)
 	}
 
-	padded := mem.RoundUp(rows, batchRows)
-	f.labels = make([]int32, rows, padded)
-	f.slack = mem.Aligned(int(max(0, min(float64(padded), room))))
-	f.room = int(max(0, min(room-float64(len(f.slack)), math.MaxInt/8)))
+	f.scale = f.findScale()
+	f.labels, f.slack = make([]int32, rows), mem.Aligned(mem.RoundUp(rows, maxTileWidth))
 	for range f.team.Size() {
-		chunk, most := min(padded, chunkRows), f.K+f.breath()
-		w := &worker{active: make([]int32, chunk), moves: make([]move, 2*chunk)}
-		w.clear, w.zeros = make([]uint32, most), make([]float32, most)
-		w.reserve(most)
+		chunk := min(mem.RoundUp(rows, batchRows), chunkRows)
+		w := &worker{active: make([]int32, chunk), before: make([]int32, chunk), moves: make([]move, 2*chunk)}
+		w.rowScratch.reserve(2 * f.K) // neither seeding nor Refine has more centroids
 		w.reserveRows(chunk, cols)
-		f.scratch = append(f.scratch, w)
+		f.workers = append(f.workers, w)
 	}
 	return nil
 }
@@ -106,7 +95,7 @@ func (f *fit) run() (best outcome, err error) {
 		case f.RandomStart:
 			start = f.randomRows()
 		default:
-			start = f.plusPlus()
+			start = f.seed()
 		}
 		if last, err = f.iterate(start, 0); err == nil && f.Refine {
 			last, err = f.refine(last)
@@ -144,7 +133,7 @@ func (f *fit) clusterWeights(c *centroids) []float64 {
 // labelAll returns a label for each row of the caller's x, those of weight 0 included.
 func (f *fit) labelAll(x mat.Matrix, c *centroids) []int32 {
 	if x.Rows == f.x.Rows {
-		return slices.Clip(f.labels)
+		return f.labels
 	}
 	labels, fitted, buffer := make([]int32, x.Rows), f.labels, make([]float32, x.Cols)
 	for i := 0; i < x.Rows && f.ctx.Err() == nil; i++ {
@@ -153,9 +142,9 @@ func (f *fit) labelAll(x mat.Matrix, c *centroids) []int32 {
 			continue
 		}
 		for l, v := range f.units.convertRow(buffer, x.Row(i)) { // a wild value may overflow in standard units
-			buffer[l] = min(max(v, -math.MaxFloat32), math.MaxFloat32)
+			buffer[l] = clampFinite(v)
 		}
-		labels[i] = c.nearest(buffer, &f.scratch[0].rowScratch)
+		labels[i] = c.nearest(buffer, &f.workers[0].rowScratch)
 	}
 	return labels
 }

@@ -179,10 +179,9 @@ func TestTiesGoToTheLowestIndex(t *testing.T) {
 	mustBeExact(t, grid, mustFit(t, grid, Config{Start: mat.View(2, 2, []float32{1, 2, 4, 2}), MaxIter: 1}))
 }
 
-// Workers and memory choose among chunk lengths, Hamerly's bounds, Elkan's and none.
+// The workers decide the chunks' length, and the instruction set whether the screen is used and its groups.
 func TestSameBitsHoweverItRuns(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
-	defer func(memory int) { boundsMemory = memory }(boundsMemory)
 	weights := isatest.Fill(isatest.Rand(2), make([]float32, 3000), 1)
 	for i, w := range weights {
 		weights[i] = max(w, 0)
@@ -192,28 +191,27 @@ func TestSameBitsHoweverItRuns(t *testing.T) {
 		config Config
 		hash   uint64
 	}{
-		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0xe367da9b489c6d51},
-		{groups(2000, 13, 9, 1), Config{K: 7, Seed: 2, Restarts: 2, Standardize: true}, 0xa01a2a08746237ba},
-		{groups(600, 226, 5, 3), Config{K: 6, Seed: 3}, 0x4a1b00ffffa6e29b},
+		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0xc60d4dfdd781f9af},
+		{groups(2000, 13, 9, 1), Config{K: 7, Seed: 2, Restarts: 2, Standardize: true}, 0xc313a6ce83c0183d},
+		{groups(700, 226, 150, 2), Config{K: 120, Seed: 4, Cosine: true, MaxIter: 4}, 0xdbb44d9c4972515c},
+		{groups(600, 226, 5, 3), Config{K: 6, Seed: 3}, 0x452bde2ca7d2c350},
 	} {
-		original, plenty := c.x.Clone(), boundsMemory
+		original := c.x.Clone()
 		isatest.Recorded(t, c.hash, func() []float32 {
-			boundsMemory = plenty
 			res := mustFit(t, c.x, c.config)
-			if !c.config.Standardize {
+			if !c.config.Standardize && !c.config.Cosine {
 				mustBeExact(t, c.x, res)
 			}
-			for workers, room := range map[int]int{1: 0, 2: 2600, 3: 1 << 20} {
+			for _, workers := range []int{2, 3} {
 				config := c.config
 				config.Workers = workers
-				boundsMemory = 4 * (room + c.x.Rows + 8*config.K*c.x.Cols - len(c.x.Data)*oneIf(!config.Standardize))
 				if i := isatest.FirstDifference(bitsOf(mustFit(t, c.x, config)), bitsOf(res)); i >= 0 {
-					t.Errorf("%v: %d workers and room for %d bounds change value %d", isa.Active, workers, room, i)
+					t.Errorf("%v: %d workers change value %d", isa.Active, workers, i)
 				}
 			}
 			return bitsOf(res)
 		})
-		if boundsMemory = plenty; !slices.Equal(c.x.Data, original.Data) {
+		if !slices.Equal(c.x.Data, original.Data) {
 			t.Error("the data changed")
 		}
 	}
@@ -350,18 +348,19 @@ func TestCancelAnywhere(t *testing.T) {
 	}
 }
 
-func TestMemoryStaysWithinItsLimit(t *testing.T) {
+// The formula is that of docs/kmeans.md, less its constant part. Garbage counts here too.
+func TestMemoryStaysWithinItsFormula(t *testing.T) {
 	if testing.Short() {
-		t.Skip("takes a large matrix")
+		t.Skip("takes large matrices")
 	}
-	defer func(memory int) { boundsMemory = memory }(boundsMemory)
-	boundsMemory = 4 << 20
-	x := groups(5000, 224, 100, 1) // a bound for each row and centroid would take 10 MB
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	mustFit(t, x, Config{K: 512, RandomStart: true, MaxIter: 2})
-	runtime.ReadMemStats(&after)
-	if used, limit := after.TotalAlloc-before.TotalAlloc, uint64(4*len(x.Data)+boundsMemory*4/3); used > limit {
-		t.Errorf("it allocated %d bytes, and may take %d", used, limit)
+	for _, c := range []struct{ rows, cols, k, perRow int }{{2000000, 2, 8, 20}, {30000, 256, 64, 3*256 + 320}, {20000, 256, 1000, 3*256 + 320}} {
+		x := groups(c.rows, c.cols, 100, 1)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		mustFit(t, x, Config{K: c.k, MaxIter: 2})
+		runtime.ReadMemStats(&after)
+		if used, limit := after.TotalAlloc-before.TotalAlloc, uint64(c.rows*c.perRow+c.k*(128*c.cols+2048)+4<<20); used > limit {
+			t.Errorf("%v takes %d bytes, and may take %d", c, used, limit)
+		}
 	}
 }

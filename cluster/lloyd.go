@@ -17,6 +17,10 @@ type lloyd struct {
 
 	drift []float32 // at least how far each centroid moved since the rows were labelled
 	loss  []float32 // at least how much slack that took from each cluster's rows
+
+	screen     *screen   // nil if it would not pay
+	groupOf    []int32   // each centroid's group
+	groupDrift []float32 // the largest drift in each group
 }
 
 // outcome is where a run ended.
@@ -27,14 +31,20 @@ type outcome struct {
 	converged  bool
 }
 
-// iterate moves the centroids, in place, until no label changes or their squared moves
-// add up to at most enough, or to what Tol allows. It leaves their labels in f.labels.
-func (f *fit) iterate(start mat.Matrix, enough float64) (end outcome, err error) {
+func (f *fit) newLloyd(start mat.Matrix) *lloyd {
 	k := start.Rows
 	l := &lloyd{fit: f, centroids: newCentroids(start), tallies: newTallies(k, f.x.Cols),
 		drift: make([]float32, k), loss: make([]float32, k)}
 	l.split()
 	l.team.Do(len(l.chunks), func(i, _ int) { fill(f.labels[l.chunks[i].first:l.chunks[i].last], -1) })
+	return l
+}
+
+// iterate moves the centroids, in place, until no label changes or their squared moves
+// add up to at most enough, or to what Tol allows. It leaves their labels in f.labels.
+func (f *fit) iterate(start mat.Matrix, enough float64) (end outcome, err error) {
+	k := start.Rows
+	l := f.newLloyd(start)
 	if _, _, err = l.assignAndRefill(); err != nil {
 		return end, err
 	}

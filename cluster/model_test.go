@@ -34,8 +34,8 @@ func TestNoCancellation(t *testing.T) {
 }
 
 func TestModelFromManyGoroutines(t *testing.T) {
-	x := groups(700, 9, 20, 1)
-	res := mustFit(t, x, Config{K: 70, Standardize: true, MaxIter: 3})
+	x := groups(300, 128, 20, 1)
+	res := mustFit(t, x, Config{K: 140, Standardize: true, MaxIter: 3})
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {
@@ -54,16 +54,18 @@ func TestModelFromManyGoroutines(t *testing.T) {
 }
 
 func TestNoAllocation(t *testing.T) {
-	x := groups(300, 20, 20, 1)
-	for _, k := range []int{8, 100} {
+	for k, cols := range map[int]int{8: 20, 100: 20, 130: 200} { // the last has a screen
+		x := groups(300, cols, 20, 1)
 		model := mustFit(t, x, Config{K: k, Standardize: true, MaxIter: 1}).Model
 		stream, _ := model.Stream()
 		labels, distances := make([]int32, x.Rows), make([]float32, x.Rows)
 		if n := testing.AllocsPerRun(3, func() {
 			runtime.GC()
-			row := [20]float32{1}
-			_, _, err := model.Nearest(row[:])
-			if errors.Join(err, model.NearestBatch(labels, distances, x), model.Distances(distances[:k], row[:]), stream.AddBatch(x)) != nil {
+			onStack := [200]float32{1}
+			row := onStack[:cols]
+			_, _, err := model.Nearest(row)
+			if errors.Join(err, model.NearestBatch(labels, distances, x), model.Distances(distances[:k], row), stream.AddBatch(x),
+				model.NearestN(labels[:8], distances[:8], row), model.NearestNBatch(labels, nil, x.Slice(0, 100, 0, cols), 3)) != nil {
 				t.Fatal("a call failed")
 			}
 		}); n != 0 {
@@ -90,6 +92,11 @@ func TestModelErrors(t *testing.T) {
 		{model.NearestBatch(make([]int32, 1), nil, x), "room for 1 labels"},
 		{model.NearestBatch(make([]int32, 2), x.Data, x), "overlap"},
 		{model.NearestBatch(make([]int32, 2), nil, column(0, infinity)), "row 1, column 0 is +Inf"},
+		{model.NearestN(make([]int32, 3), nil, []float32{0}), "the 3 nearest of 2"},
+		{model.NearestN(nil, nil, []float32{0}), "the 0 nearest"},
+		{model.NearestN(make([]int32, 2), make([]float32, 1), []float32{0}), "and 1 distances"},
+		{model.NearestNBatch(make([]int32, 3), nil, x, 2), "2 rows need 2 each"},
+		{second(KMeans(t.Context(), x, Config{K: 1, Cosine: true, Standardize: true})), "cannot both be set"},
 		{model.Distances(make([]float32, 1), []float32{0}), "room for 1 distances"},
 		{second(NewModel(column(nan))), "is NaN"},
 		{second(NewModel(mat.Matrix{})), "empty"},

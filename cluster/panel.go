@@ -67,16 +67,8 @@ func (p *panel) packDirect(m mat.Matrix, scale, bias float32) {
 // costs less than γ·(3r² + 2|e|² + 4|μ||e|), which is taken off each score so
 // that it is a lower bound. It reports false if a term could overflow.
 func (p *panel) packExpanded(m mat.Matrix) bool {
-	mean := accumulateArgs{sums: make([]float64, m.Cols)}
-	for j := range m.Rows {
-		mean.add(m.Row(j), 1/float64(m.Rows))
-	}
-	p.centre = resize(p.centre, m.Cols)
-	var offset, worst float64
-	for l, sum := range mean.sums {
-		p.centre[l] = float32(sum)
-		offset += sum * sum
-	}
+	p.centre = meanRow(m)
+	offset, worst := square(length(p.centre)), 0.0
 	gamma := 1.02 * float64(m.Cols+8) * roundoff
 	p.pack(m, func(dst []float32, stride int, centroid []float32) float32 {
 		var norm, product float64
@@ -94,4 +86,14 @@ func (p *panel) packExpanded(m mat.Matrix) bool {
 	p.margins.keep = float32(1 - 3*gamma)
 	p.margins.floor, p.margins.widen = float32(2*worst), float32(6*gamma/(1-3*gamma))
 	return worst < 0x1p70
+}
+
+// meanRow returns the mean of the rows of m.
+func meanRow(m mat.Matrix) []float32 {
+	sum, mean := accumulateArgs{sums: make([]float64, m.Cols)}, make([]float32, m.Cols)
+	for j := range m.Rows {
+		sum.add(m.Row(j), 1)
+	}
+	divide(mean, sum.sums, float64(m.Rows))
+	return mean
 }

@@ -47,11 +47,6 @@
 #define PICK_TALL(tall, low) tall
 #define PICK_LOW(tall, low)  low
 
-// The entries of rankConstants that follow the places.
-#define VALUE_BITS 12
-#define PLACE_BITS 13
-#define CEILING    14
-
 #define LOAD_COLUMN V_LOAD(0, AT, T0); V_LOAD(VECTOR, AT, T1); I_ADD($(2*VECTOR), AT)
 
 // PRODUCTS and SQUARES are the inner loops, over the columns.
@@ -103,7 +98,7 @@ summed: \
 	RANK_HALF(VECTOR, ROWS, RANK_SECOND) \
 	I_MOVE(scoreArgs_block(ARGS), AT); I_ADD($height, AT); I_MOVE(AT, scoreArgs_block(ARGS)) \
 	IF_EQ(FLAG, $const_rankOnly, nextBlock) \
-	V_ZERO(T0); V_CONSTANT(CEILING, T1); V_SPLAT(scoreArgs_margins+margins_shrink, ARGS, T2) \
+	V_ZERO(T0); V_CONSTANT(const_ceilingConstant, T1); V_SPLAT(scoreArgs_margins+margins_shrink, ARGS, T2) \
 	ROWS(ROOTS) \
 store: \
 	BYTES(scoreArgs_outRow, AT) \
@@ -139,15 +134,14 @@ nextTile:
 	I_MOVE(scoreArgs_count(ARGS), TO_SCORE)
 	I_MOVE(scoreArgs_tiles(ARGS), AT)
 	I_SUB(TILES_LEFT, AT)
-	BYTES(scoreArgs_outTile, FLAG)
-	I_MUL(FLAG, AT)
+	I_SHL(LOG_LANES+3, AT)
 	I_MOVE(scoreArgs_out(ARGS), OUT)
 	I_ADD(AT, OUT)
 	I_MOVE(scoreArgs_first(ARGS), AT)
 	I_MOVE(AT, scoreArgs_block(ARGS))
 	IF_NE(AT, $0, nextBlock)
 	V_ZERO(Q0)
-	V_CONSTANT(CEILING, Q1)
+	V_CONSTANT(const_ceilingConstant, Q1)
 	BOTH(CLEAR_RANKS)
 	I_MOVE(scoreArgs_form(ARGS), FLAG)
 	IF_EQ(FLAG, $const_expanded, norms)
@@ -166,9 +160,9 @@ scored:
 	I_MOVE(scoreArgs_job(ARGS), FLAG)
 	IF_EQ(FLAG, $const_storeScores, settled)
 	V_ZERO(Q3)
-	V_CONSTANT(CEILING, Q4)
+	V_CONSTANT(const_ceilingConstant, Q4)
 	V_SPLAT(scoreArgs_margins+margins_shrink, ARGS, Q5)
-	V_CONSTANT(PLACE_BITS, Q6)
+	V_CONSTANT(const_placeBitsConstant, Q6)
 	V_SPLAT(scoreArgs_margins+margins_floor, ARGS, Q7)
 	V_SPLAT(scoreArgs_margins+margins_widen, ARGS, Q8)
 	V_SPLAT(scoreArgs_margins+margins_grow, ARGS, Q9)

@@ -17,7 +17,7 @@ label: \
 #define SQUARES(label, height, ROWS, PICK)         STEPS(label, height, ROWS, SQUARE)
 
 // TAG sets x to x&VALUE_BITS | i.
-#define PREPARE_TAGS     BY_ISA(V_CONSTANT(VALUE_BITS, Q15), V_CONSTANT(VALUE_BITS, Q27), _)
+#define PREPARE_TAGS     BY_ISA(V_CONSTANT(const_valueBitsConstant, Q15), V_CONSTANT(const_valueBitsConstant, Q27), _)
 #define TAG_AVX2(i, x)   VPAND Y15, x, x; VPOR (32*(i))(G12), x, x
 #define TAG_AVX512(i, x) VPTERNLOGD.BCST $0xea, (32*(i))(G12), Z27, x
 #define TAG(i, x)        BY_ISA(TAG_AVX2(i, x), TAG_AVX512(i, x), _)

@@ -40,6 +40,9 @@ type rowScratch struct {
 // scratch adds the memory for searching many.
 type scratch struct {
 	rowScratch
+	screenScratch
+	unresolved []int32
+	values     []float32
 	ranks      *ranking
 	tiles      []float32
 	padded     []int32
@@ -63,6 +66,7 @@ func (s *scratch) reserveRows(rows, cols int) {
 	}
 	if len(s.slack) < rows {
 		s.doubtful, s.slack, s.changes = make([]int32, rows), make([]float32, rows), make([]change, 2*rows)
+		s.unresolved = make([]int32, rows)
 	}
 	s.tiles = resize(s.tiles, max(tileFloats, (1+cols)*tileWidth()))
 }
@@ -85,8 +89,8 @@ func (s *scratch) score(x *mat.Matrix, rows []int32, p *panel, job int, out []fl
 	var g gatherArgs
 	g.dst, g.src, g.centre, g.cols, g.stride, g.scale = s.tiles, x.Data, p.centre, x.Cols, x.Stride, p.scale
 	var a scoreArgs
-	a.tile, a.ranks, a.cols, a.form, a.job, a.margins = s.tiles, s.ranks, x.Cols, p.form, job, p.margins
-	a.outRow, a.outTile = outRow, width
+	a.tile, a.ranks, a.cols, a.form, a.margins = s.tiles, s.ranks, x.Cols, p.form, p.margins
+	a.job, a.outRow = job, outRow
 
 	tall, _ := blockHeights()
 	depth := 1 + x.Cols
@@ -127,22 +131,6 @@ func centroidsPerCall(cols int) int {
 		return low
 	}
 	return max(1, callSteps/((1+cols)*tall)) * tall
-}
-
-// gatherInPieces gathers one tile, from its last columns to its first. Each
-// piece leaves its share of the norms where the next writes its last column.
-func gatherInPieces(whole gatherArgs) {
-	var norms [maxTileWidth]float32
-	width := tileWidth()
-	for g, end := whole, whole.cols; end > 0; end -= g.cols {
-		first := max(0, end-callCols)
-		g.dst, g.src, g.centre, g.cols = whole.dst[first*width:], whole.src[first:], whole.centre[first:], end-first
-		gather(&g)
-		for p, norm := range g.dst[:width] {
-			norms[p] += norm
-		}
-	}
-	copy(whole.dst, norms[:width])
 }
 
 // firstForm returns the form that is quicker when it leaves little in doubt.

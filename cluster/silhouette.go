@@ -63,17 +63,12 @@ func Silhouette(ctx context.Context, x mat.Matrix, labels []int32, options Silho
 	position := func(i int) int { return int(int64(i) * int64(sample.Rows) / int64(scored)) }
 	d := data{ctx: ctx, x: sample.Slice(0, scored, 0, x.Cols), team: team.Start(team.Size(options.Workers))}
 	defer d.team.Stop()
-	blockRows := max(1, min(batchRows/4, 1<<22/sample.Rows))
+	blockRows := distanceBlockRows(sample)
 	buffers := make([][]float32, d.team.Size())
 	sums := d.sumBatches(2, func(sums []float64, first, last, worker int) {
 		for ; first < last && ctx.Err() == nil; first += blockRows {
 			rows := min(blockRows, last-first)
-			buffers[worker] = resize(buffers[worker], rows*(sample.Rows+x.Cols))
-			squares, block := mat.View(rows, sample.Rows, buffers[worker][:rows*sample.Rows]), mat.View(rows, x.Cols, buffers[worker][rows*sample.Rows:])
-			for i := range rows {
-				copy(block.Row(i), sample.Row(position(first+i)))
-			}
-			mat.SquaredDistances(squares, block, sample)
+			squares := distancesAmong(&buffers[worker], sample, rows, func(i int) int { return position(first + i) })
 			for i := range rows {
 				score, weight := rowSilhouette(position(first+i), squares.Row(i), strata)
 				sums[0] += float64(weight * score)

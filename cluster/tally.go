@@ -55,7 +55,7 @@ func (l *lloyd) shareClusters(task func(first, last, worker int)) {
 // tallyMoves takes in those of the moves that concern clusters first to last-1.
 func (l *lloyd) tallyMoves(moves []move, first, last, worker int) {
 	if last-first < len(l.tallies) {
-		own, n := l.scratch[worker].moves, 0
+		own, n := l.workers[worker].moves, 0
 		for _, m := range moves {
 			own[n] = m
 			n += oneIf(uint(int(m.cluster)-first) < uint(last-first))
@@ -107,7 +107,7 @@ func (l *lloyd) resum(first, last, worker int) {
 		}
 	}
 	for start := 0; worn != nil && start < len(l.labels); start += chunkRows {
-		moves, n := l.scratch[worker].moves, 0
+		moves, n := l.workers[worker].moves, 0
 		for i, j := range l.labels[start:min(start+chunkRows, len(l.labels))] {
 			moves[n] = move{int32(start + i), j}
 			n += oneIf(worn[j])

@@ -31,6 +31,8 @@ var clusterKinds = []func(v float32, i, l int) float32{
 	func(v float32, i, l int) float32 { return v * 1e-21 },                                    // near underflow
 	func(v float32, i, l int) float32 { return v * 1e-42 },                                    // denormals
 	func(v float32, i, l int) float32 { return v * []float32{1e30, 1}[min(i%50, 1)] },         // outliers
+	func(v float32, i, l int) float32 { return float32((i%9)*(l%5)) + v*1e-6 },                // near ties
+	func(v float32, i, l int) float32 { return v * []float32{1e5, 1}[min(i%50+l, 1)] },        // outliers in one column
 	func(v float32, i, l int) float32 { return max(v-0.9, 0) },                                // sparse
 	func(v float32, i, l int) float32 { return float32(i*37%1009*(l%4)) + v },                 // a line, which drifts for long
 }
@@ -50,8 +52,8 @@ func clusterData(a *arena, rows, cols int, kind uint8) mat.Matrix {
 // exactly those of float64, and the centroids the means under the labels before.
 func FuzzKMeansSteps(f *testing.F) {
 	for kind := range len(clusterKinds) {
-		for i, shape := range [][3]int{{40, 1, 3}, {300, 2, 13}, {70, 3, 30}, {290, 9, 5}, {150, 229, 6}} {
-			if !testing.Short() || (kind+i)%5 == 0 {
+		for i, shape := range [][3]int{{40, 1, 3}, {300, 2, 13}, {70, 3, 30}, {290, 9, 5}, {150, 229, 6}, {270, 229, 117}} { // the last takes the int8 screen
+			if !testing.Short() || (kind+i)%5 == 0 && (i < 5 || kind == 0) {
 				f.Add(uint64(kind+i), uint16(shape[0]), uint8(shape[1]), uint8(shape[2]), uint8(kind))
 			}
 		}
@@ -60,7 +62,7 @@ func FuzzKMeansSteps(f *testing.F) {
 		a := newArena(seed)
 		defer a.free()
 		x := clusterData(a, max(int(rows)%1500, 1), max(int(cols), 1), kind)
-		config := cluster.Config{K: max(int(k)%64, 1), Seed: seed, Tol: -1, RandomStart: seed%2 == 0, Workers: int(seed % 3)}
+		config := cluster.Config{K: max(int(k), 1), Seed: seed, Tol: -1, RandomStart: seed%2 == 0, Workers: int(seed % 3)}
 		weights := slices.Repeat([]float32{1}, x.Rows)
 		if seed%5 == 0 {
 			for i := 1; i < x.Rows; i++ {
@@ -146,6 +148,12 @@ func FuzzClusterModel(f *testing.F) {
 			f.Add(uint64(n), uint16(1+n*7%97), uint8(1+n%19+n%13/12*90), uint16(1+n%41), uint8(n))
 		}
 	}
+	for kind := range len(clusterKinds) { // shapes that take the int8 screen
+		if !testing.Short() || kind%3 == 0 {
+			f.Add(uint64(kind), uint16(20), uint8(255-9*kind), uint16(130+17*kind), uint8(kind))
+		}
+	}
+	f.Add(uint64(2), uint16(30), uint8(50), uint16(4200), uint8(1)) // groups of more than 64
 	f.Add(uint64(1), uint16(40), uint8(17), uint16(4200), uint8(0)) // more than one call's worth of centroids
 	f.Fuzz(func(t *testing.T, seed uint64, rows uint16, cols uint8, k uint16, kind uint8) {
 		a := newArena(seed)

@@ -2,13 +2,9 @@ package cluster
 
 import (
 	"math"
-	"slices"
 
 	"github.com/simdml/simdml/internal/isa"
 )
-
-// This file holds the kernels' arguments and their portable twins. The
-// formulas and layouts head gather.h, score.h and loops.h.
 
 const (
 	// batchRows is the most rows that are ranked at once. It also fixes the order of the seeding's sums.
@@ -41,38 +37,22 @@ func blockHeight(left int) int {
 	return tall
 }
 
-// rankConstants holds the 12 places, then the masks and the ceiling that score.h names.
-//
+// The entries of rankConstants. The first twelve are the places in a block.
+const (
+	valueBitsConstant = 12 + iota
+	placeBitsConstant
+	ceilingConstant
+)
+
 //lint:ignore U1000 the assembly reads it
-var rankConstants = func() (table [15]isa.Constant) {
-	for i, bits := range [...]uint32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, ^uint32(placeBits), placeBits, math.Float32bits(ceiling)} {
-		table[1+i] = isa.Splat(math.Float32frombits(bits))
+var rankConstants = func() (table [ceilingConstant + 1]isa.Constant) {
+	splat := func(bits uint32) isa.Constant { return isa.Splat(math.Float32frombits(bits)) }
+	for place := range uint32(valueBitsConstant) {
+		table[place] = splat(place)
 	}
+	table[valueBitsConstant], table[placeBitsConstant], table[ceilingConstant] = splat(^uint32(placeBits)), splat(placeBits), isa.Splat(ceiling)
 	return table
 }()
-
-type gatherArgs struct {
-	dst, src, centre    []float32
-	rows                []int32
-	tiles, cols, stride int
-	scale               float32
-}
-
-func gatherGo(a *gatherArgs) {
-	width, centre := tileWidth(), a.centre[:a.cols]
-	for t := range a.tiles {
-		tile := a.dst[t*width*(1+a.cols):]
-		for p, row := range a.rows[t*width:][:width] {
-			var norm float32
-			for l, v := range a.src[int(row)*a.stride:][:len(centre)] {
-				v = float32(v * a.scale)
-				tile[(1+l)*width+p] = v
-				norm += square(v - centre[l])
-			}
-			tile[p] = norm
-		}
-	}
-}
 
 // The forms of a score.
 const (
@@ -95,8 +75,6 @@ func (m *margins) lower(score float32) float32 {
 	bits := min(max(int32(math.Float32bits(score)), 0), int32(math.Float32bits(ceiling)))
 	return root(math.Float32frombits(uint32(bits))) * m.shrink
 }
-
-func root(v float32) float32 { return float32(math.Sqrt(float64(v))) }
 
 // ranking is what the score kernel found for each row of a batch.
 type ranking struct {
@@ -124,8 +102,9 @@ type scoreArgs struct {
 	lane             int // of ranks, where the first tile's results go
 	tiles, cols      int
 	first, count     int // the centroids in panel; a first above 0 continues a ranking
-	form, job        int
-	outRow, outTile  int     // floats between the results of two centroids, and of two tiles
+	form             int
+	job              int
+	outRow           int     // floats between the results of two centroids
 	ahead, aheadStep uintptr // memory to prefetch meanwhile, and its bytes for each column
 	//lint:ignore U1000 the assembly keeps its place here
 	block   int
@@ -159,7 +138,7 @@ func scoreGo(a *scoreArgs) {
 						v = a.margins.lower(v)
 					}
 					if a.job != rankOnly {
-						a.out[t*a.outTile+(block+place)*a.outRow+p] = v
+						a.out[t*goTileWidth+(block+place)*a.outRow+p] = v
 					}
 				}
 			}
@@ -185,129 +164,4 @@ func scoreLanes(start, columns, factors []float32, step, form int) [goTileWidth]
 		}
 	}
 	return [...]float32{s0, s1, s2, s3, s4, s5, s6, s7}
-}
-
-func square[T float32 | float64](v T) T { return T(v * v) }
-
-// closeShift puts the number of close results above the sum of their indexes.
-const closeShift = 16
-
-type scanArgs struct {
-	strip, row, out       []float32
-	strips, cols          int
-	least, stretch, floor float32
-	close                 int32
-}
-
-func scanGo(a *scanArgs) {
-	const width = 2 * goTileWidth
-	for s := range a.strips {
-		sums := (*[width]float32)(a.out[s*width:])
-		clear(sums[:])
-		for l, v := range a.row {
-			for p, c := range (*[width]float32)(a.strip[(s*a.cols+l)*width:]) {
-				sums[p] += square(c - v)
-			}
-		}
-		a.least = min(a.least, slices.Min(sums[:]))
-	}
-	a.close = 0
-	for j, v := range a.out[:a.strips*width] {
-		a.close += int32(oneIf(v < a.least*a.stretch+a.floor) * (1<<closeShift + j))
-	}
-}
-
-type siftArgs struct {
-	bounds, limits, drift []float32
-	clear                 []uint32
-	count                 int
-	decay                 float32
-}
-
-func siftGo(a *siftArgs) {
-	for j, drift := range a.drift[:a.count] {
-		bounds, bits := a.bounds[j*goTileWidth:][:goTileWidth], uint32(0)
-		for p, limit := range a.limits[:goTileWidth] {
-			bounds[p] = bounds[p]*a.decay - drift
-			bits |= uint32(oneIf(bounds[p] > limit)) << p
-		}
-		a.clear[j] = bits
-	}
-}
-
-// oneIf returns 1 or 0. It compiles without a branch, which loops over unpredictable rows need.
-func oneIf(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
-type potentialArgs struct {
-	distances, nearest, weights, sums []float32
-	count                             int
-}
-
-func potentialGo(a *potentialArgs) {
-	for j := range a.count {
-		var sum float32
-		for i, distance := range a.distances[j*batchRows:][:batchRows] {
-			distance = min(distance, a.nearest[i])
-			if j == 0 {
-				a.nearest[i] = distance
-			}
-			sum += a.weights[i] * distance
-		}
-		a.sums[j] = sum
-	}
-}
-
-type accumulateArgs struct {
-	sums, errors []float64
-	row, centre  []float32
-	cols         int
-	weight       float64
-}
-
-func accumulateGo(a *accumulateArgs) { a.addFrom(0, a.cols) }
-
-// addFrom does the kernel's work for columns first to last-1.
-func (a *accumulateArgs) addFrom(first, last int) {
-	sums, row, weight := a.sums[:last], a.row[:last], a.weight
-	switch {
-	case a.centre != nil:
-		for l := first; l < last; l++ {
-			sums[l] += float64(weight * square(float64(row[l])-float64(a.centre[l])))
-		}
-	case a.errors != nil:
-		for l := first; l < last; l++ {
-			addWatched(&sums[l], &a.errors[l], float64(weight*float64(row[l])))
-		}
-	default:
-		for l := first; l < last; l++ {
-			sums[l] += float64(weight * float64(row[l]))
-		}
-	}
-}
-
-// addWatched adds term to sum, and the square of what rounding lost to errors.
-func addWatched(sum, errors *float64, term float64) {
-	old := *sum
-	total := old + term
-	kept := total - old
-	*sum, *errors = total, *errors+square(old-(total-kept)+(term-kept))
-}
-
-// narrow rows, of fewer columns than this, are too short for the kernel and not worth a call.
-const narrow = 8
-
-// add accumulates a row as long as the sums.
-func (a *accumulateArgs) add(row []float32, weight float64) {
-	a.row, a.weight, a.cols = row, weight, len(row)&-narrow
-	if a.cols > 0 {
-		accumulate(a)
-	}
-	if a.cols < len(row) {
-		a.addFrom(a.cols, len(row))
-	}
 }

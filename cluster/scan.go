@@ -1,0 +1,33 @@
+package cluster
+
+import (
+	"slices"
+)
+
+// closeShift puts the number of close results above the sum of their indexes.
+const closeShift = 16
+
+type scanArgs struct {
+	strip, row, out       []float32
+	strips, cols          int
+	least, stretch, floor float32
+	close                 int32
+}
+
+func scanGo(a *scanArgs) {
+	const width = 2 * goTileWidth
+	for s := range a.strips {
+		sums := (*[width]float32)(a.out[s*width:])
+		clear(sums[:])
+		for l, v := range a.row {
+			for p, c := range (*[width]float32)(a.strip[(s*a.cols+l)*width:]) {
+				sums[p] += square(c - v)
+			}
+		}
+		a.least = min(a.least, slices.Min(sums[:]))
+	}
+	a.close = 0
+	for j, v := range a.out[:a.strips*width] {
+		a.close += int32(oneIf(v < a.least*a.stretch+a.floor) * (1<<closeShift + j))
+	}
+}
