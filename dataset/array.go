@@ -94,10 +94,16 @@ func (a *array) next(wait bool) error {
 		return a.gatherRow()
 	}
 	last := a.rows == a.dims[0]
-	if !wait && a.in.file == nil && a.in.Buffered() < len(a.row) {
+	var n int
+	var err error
+	switch {
+	case a.in.Buffered() >= len(a.row): // narrow rows would notice the cost of ReadFull
+		n, err = a.in.Read(a.row)
+	case !wait && a.in.file == nil:
 		return errNotYet
+	default:
+		n, err = io.ReadFull(a.in, a.row) // reading past the last row checks gzip's sum too
 	}
-	n, err := io.ReadFull(a.in, a.row) // reading past the last row checks gzip's sum too
 	switch {
 	case last && n > 0:
 		return errLeftOver()

@@ -1,6 +1,10 @@
 package dataset
 
-import "math"
+import (
+	"math"
+	"strconv"
+	"strings"
+)
 
 // This file finds columns that float32 cannot hold, such as timestamps a few seconds apart.
 
@@ -18,9 +22,11 @@ func (r *Reader) watchRounding() {
 	kept := r.narrow[:0]
 	for _, n := range r.narrow {
 		c, err := r.cell(n.column)
-		if err == nil && c.kind == number {
+		if err == nil && c.kind == number && c.value != n.low && c.value != n.high {
 			n.low, n.high = min(n.low, c.value), max(n.high, c.value)
-			n.loss = max(n.loss, math.Abs(c.value-float64(float32(c.value))))
+			if loss := math.Abs(c.value - float64(float32(c.value))); loss > n.loss && !keepsDigits(c.value) {
+				n.loss = loss
+			}
 		}
 		const epsilon = 1.0 / (1 << 24) // the most that float32 rounds off, as a share of the value
 		if c.kind == missing || c.kind == number && maxRounding*(n.high-n.low) < epsilon*math.Abs(c.value) {
@@ -28,6 +34,13 @@ func (r *Reader) watchRounding() {
 		}
 	}
 	r.narrow = kept
+}
+
+// keepsDigits reports whether v as a float32 still has all the digits that v was written with, as 0.99999994 does.
+func keepsDigits(v float64) bool {
+	written := strconv.FormatFloat(math.Abs(v), 'e', -1, 64)
+	decimals := max(0, strings.IndexByte(written, 'e')-len("0."))
+	return written == strconv.FormatFloat(math.Abs(float64(float32(v))), 'e', decimals, 64)
 }
 
 // roundingErrors returns an error for each column that is used and has lost too much.

@@ -128,7 +128,9 @@ func FuzzDatasetCSV(f *testing.F) {
 		}
 		text := file.String()
 		table, err := dataset.Read(&file, dataset.Options{Ignore: []string{"note"}})
-		if err != nil {
+		if err != nil && math.Abs(a-b) < 1e-5*math.Abs(a)+1e-40 {
+			t.Skip("float32 may not be able to tell the numbers apart")
+		} else if err != nil {
 			t.Fatalf("%q: %v", text, err)
 		}
 		if want := []float32{float32(a), float32(b), float32(b), float32(a)}; !slices.Equal(table.X.Data, want) {

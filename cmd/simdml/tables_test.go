@@ -99,7 +99,7 @@ func TestRealTables(t *testing.T) {
 			}
 		}
 		inFolder(t, map[string]string{"train": strings.Join(train, "\n"), "test": strings.Join(test, "\n")})
-		if r := must(t, fmt.Sprint("train train -o m --target ", c.target), ""); strings.Contains(r.log, "mistyped") != (c.mistype != nil) && c.target != 24 {
+		if r := must(t, fmt.Sprint("train train -o m --target ", c.target), ""); strings.Contains(r.log, "mistyped") != (c.mistype != nil) {
 			t.Errorf("%s: %s", c.file, r.log)
 		}
 		truth, err := dataset.ReadFile("test", dataset.Options{Target: strconv.Itoa(c.target), Encode: true})

@@ -179,12 +179,11 @@ func describeTask(table *dataset.Table) string {
 func (t *training) settleDefaults(table *dataset.Table) {
 	rows, o := table.X.Rows, &t.fit
 	o.Workers = *t.workers
-	rate, decay := 0.003, 0.3
-	if table.X.Cols > len(table.Encoding.Columns()) { // records with categories and gaps are noisier than measurements
-		decay = 0.9
+	rate, decay := 0.003, min(0.3, 3000/float64(rows)) // few rows are easy to learn by heart
+	if table.X.Cols > len(table.Encoding.Columns()) {  // records with categories and gaps are noisier than measurements
+		decay *= 3
 	}
-	decay = min(decay, 3000/float64(rows)) // few rows are easy to learn by heart
-	if t.activation == net.Sigmoid {       // its gentle slope calls for large weights
+	if t.activation == net.Sigmoid { // its gentle slope calls for large weights
 		rate, decay = 0.02, decay/15
 	}
 	if t.adam.Rate == unset {
