@@ -21,6 +21,29 @@ func ExampleLoad() {
 	// Output: 6 inputs, classes [10 20 30]
 }
 
+// A recurrent network takes its state as an input, and gives the new state as an output.
+func ExampleOutput() {
+	var others []string
+	if _, err := onnx.LoadFile("testdata/graphs/gru/model.onnx", onnx.OtherOutputs(&others)); err != nil {
+		log.Fatal(err)
+	}
+	model, err := onnx.LoadFile("testdata/graphs/gru/model.onnx", onnx.Output(others...))
+	if err != nil {
+		log.Fatal(err)
+	}
+	state := model.InputPorts()[1]
+	row, next := make([]float32, model.Inputs()), make([]float32, model.Outputs())
+	for range 3 {
+		copy(row, []float32{1, 0, -1})
+		if err := model.Predict(next, row); err != nil {
+			log.Fatal(err)
+		}
+		copy(row[state.Start:], next)
+	}
+	fmt.Println(model.InputPorts())
+	// Output: [{in0 0 3} {in1 3 4}]
+}
+
 func ExampleSave() {
 	model, err := onnx.Load(files, "testdata/sklearn_columns/model.onnx", onnx.Output("probabilities"))
 	if err != nil {

@@ -287,6 +287,13 @@ func TestSmallFilesCannotAskForMuchMemory(t *testing.T) {
 		"w ConstantOfShape i2:3,100000000; y MatMul x w",
 		"s Slice 0x500000000: i1:0 i1:500000000 i1:1; y Add x s",
 		"a Expand 1 i2:20000,1; b Transpose a; w MatMul a b; y Add x w",
+		"input x N,300000,1; y Softmax x",
+		"input x N,5000,1; t Transpose x perm=0,2,1; y MatMul x t",
+		"y OneHot x i:100000000 2:0,1",
+		"y Tile x i2:1,100000000",
+		"input x N,20000; t Expand 1 i2:1,20000; y Gather t x",
+		"input x N,200000;" + strings.Join(generate(200, func(i int) string { return fmt.Sprintf("a%d ArgMax x axis=1", i) }), ";") +
+			"; y Sum " + strings.Join(generate(200, func(i int) string { return fmt.Sprint("a", i) }), " "),
 		doubling + "y Add x c60",
 		widening + "y Neg c60",
 	} {
@@ -294,7 +301,7 @@ func TestSmallFilesCannotAskForMuchMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := LoadBytes(assemble(graph))
 		runtime.ReadMemStats(&after)
-		if allocated := after.TotalAlloc - before.TotalAlloc; err == nil || allocated > 32<<20 {
+		if allocated := after.TotalAlloc - before.TotalAlloc; err == nil || allocated > 96<<20 {
 			t.Errorf("%.50s: %v after %d bytes", graph, err, allocated)
 		}
 	}

@@ -63,8 +63,11 @@ func (n *node) run() []*value {
 		}
 	}
 	for _, v := range n.inputs {
-		if v != nil && !v.computed { // steps are paid for as they are emitted
+		if v != nil {
 			n.spend(v.size())
+		}
+		if v != nil && v.choice != nil {
+			n.spend(v.choice.classes.size())
 		}
 	}
 	first := op.run(n)

@@ -13,7 +13,7 @@ const (
 	maxSteps    = 250_000 // before they are merged
 	maxRank     = 8
 	maxElements = 1 << 29
-	freeWork    = 1 << 20
+	freeWork    = 1 << 21
 	workPerByte = 16
 	workPerStep = 64 // what a step of the model counts for, besides its columns
 	maxNesting  = 32 // of branches and functions
