@@ -8,13 +8,9 @@
 // Needs: call.h.
 // Defines: the kernel copyPanels, and for transpose.h LOAD_COPY_ARGS and the registers SRC to TO.
 
-#ifdef ISA_AVX512
-#define PANEL 64
-#define PANEL_VECTORS(M) M(_, 0, Q0); M(_, 64, Q1); M(_, 128, Q2); M(_, 192, Q3)
-#else
-#define PANEL 16
-#define PANEL_VECTORS(M) GROUP0(M, _)
-#endif
+#define PANEL BY_ISA(16, 64, 16)
+#define FOUR_GROUPS(M, a) M(a, 0, Q0); M(a, 64, Q1); M(a, 128, Q2); M(a, 192, Q3)
+#define PANEL_VECTORS(M)  BY_ISA(GROUP0, FOUR_GROUPS, GROUP0)(M, _)
 
 #define SRC       G1
 #define DST       G2

@@ -56,6 +56,7 @@
 #define PUT(v, row, p)      V_STORE(row(v), OFFSET(v), p)
 #define PUT_TAIL(v, row, p) V_STORE_TAIL(TAIL, row(v), OFFSET(v), p)
 #define JOIN(v, row, p)     V_LOAD(OFFSET(v), p, DIFF(v)); V_ADD(DIFF(v), row(v), row(v))
+#define FETCH(v, row, p)    PREFETCH_L2(OFFSET(v), p)
 #define CLEAR(v, row, s)    V_ZERO(row(v))
 #define BIAS(v, row, s)     V_ADD(BVEC(v), row(v), row(v))
 #define SCALE(v, row, s)    V_MUL(s, row(v), row(v))
@@ -71,6 +72,7 @@
 #define RELU_ROW(VECS, row, a, s)     VECS(RELU, RELU, row, FACTOR0)
 #define GET_ROW(VECS, row, a, s)      VECS(GET, GET, row, CTILE); I_ADD(STRIDE, CTILE)
 #define GET_TAIL_ROW(VECS, row, a, s) VECS(GET, GET_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
+#define FETCH_ROW(VECS, row, a, s)    VECS(FETCH, FETCH, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_ROW(VECS, row, a, s)      VECS(PUT, PUT, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_TAIL_ROW(VECS, row, a, s) VECS(PUT, PUT_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
 #define SPILL_ROW(VECS, row, a, s)    VECS(PUT, PUT, row, FLAG); I_ADD($(4*VECTOR), FLAG)
@@ -87,8 +89,8 @@ started: \
 	I_MOVE(ATILE, A); I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_ADD(FLAG, ATILE) \
 	I_MOVE(tileArgs_b(ARGS), B)
 
-// LOAD_SUMS starts from c, or from beta*c.
-#define LOAD_SUMS(ROWS, VECS) \
+// LOAD_SUMS starts from c, or from beta*c. It prefetches any next tile of c, whose FMAs would wait for it.
+#define LOAD_SUMS(height, ROWS, VECS) \
 loadSums: \
 	I_MOVE(CTILE, AT); BYTES(tileArgs_cRow, STRIDE) \
 	IF_NE(TAIL, $0, loadTails) \
@@ -97,9 +99,14 @@ loadSums: \
 loadTails: \
 	ROWS(GET_TAIL_ROW, VECS) \
 loaded: \
-	I_MOVE(AT, CTILE) \
-	IF_NE(FLAG, $const_startScaled, started) \
+	IF_NE(FLAG, $const_startScaled, scaled) \
 	V_SPLAT(tileArgs_beta, ARGS, FACTOR0); ROWS(SCALE_ROW, VECS) \
+scaled: \
+	I_MOVE(tileArgs_rowsLeft(ARGS), FLAG) \
+	IF_EQ(FLAG, $height, rewind) \
+	ROWS(FETCH_ROW, VECS) \
+rewind: \
+	I_MOVE(AT, CTILE) \
 	JMP started
 
 // ADD_TERMS is the inner loop for products. It is also the second chain of split-k.
@@ -172,7 +179,7 @@ again: \
 	ADD_TERMS(height, ROWS, VECS, PRODUCTS) \
 	BIAS_AND_RELU(ROWS, VECS) \
 	STORE_SUMS(height, ROWS, VECS) \
-	LOAD_SUMS(ROWS, VECS) \
+	LOAD_SUMS(height, ROWS, VECS) \
 	OTHER_TERMS(height, ROWS, VECS, PRODUCTS)
 
 #define FIVE_MICROKERNELS(width, VECS, a, b, c, d, e) \
