@@ -175,9 +175,9 @@ func TestInt8EveryRemainder(t *testing.T) {
 	}
 }
 
-// These shapes cross the limits on the rows of a block, the columns of a call and the inputs of a span.
+// These shapes cross the limits on the rows of a block, prefetching, the columns of a call and the inputs of a span.
 func TestInt8LargeShapes(t *testing.T) {
-	shapes := [][3]int{{197, 50, 20}, {5, 1000, 700}, {2, 3, 9000}, {6, 1 << 15, 3}, {5, 1<<15 + 1, 18}, {1, 70001, 67}, {1, 1<<19 + 5, 1}}
+	shapes := [][3]int{{197, 50, 20}, {1500, 100, 70}, {5, 1000, 700}, {2, 3, 9000}, {6, 1 << 15, 3}, {5, 1<<15 + 1, 18}, {1, 70001, 67}, {1, 1<<19 + 5, 1}}
 	for i, s := range shapes {
 		for seed := range uint64(5) {
 			if seed == 0 || !testing.Short() {

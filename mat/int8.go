@@ -51,6 +51,8 @@ const (
 	tileRows = 4
 	// maxBlockRows quantised rows stay in L2 while the panels pass.
 	maxBlockRows = 96
+	// largeBatch values are unlikely to be in L2 already.
+	largeBatch = 1 << 17
 )
 
 // The lines that follow a panel's weights.
@@ -187,7 +189,12 @@ func (p *Int8) Mul(dst []float32, dstStride int, x []float32, xStride, rows int,
 	for i := 0; i < rows; i += p.blockRows {
 		n := min(p.blockRows, rows-i)
 		p.quantize(scratch, x[i*xStride:], xStride, n)
-		p.mulQuantized(dst[i*dstStride:], dstStride, scratch, n, padded)
+		// If much of x follows a whole block, that is a large batch, of which the caller may pass a block at a time.
+		var next []float32
+		if end := (i + n) * xStride; n == p.blockRows && len(x)-end > largeBatch {
+			next = x[end:]
+		}
+		p.mulQuantized(dst[i*dstStride:], dstStride, scratch, n, padded, next)
 	}
 }
 

@@ -14,6 +14,7 @@ type multiplyArgs struct {
 	cols, quads  int
 	dstRow, qRow int // strides in bytes
 	phases       int // which of the phases below follow the sums
+	prefetchStep int // the bytes by which a tile moves its prefetches on, for each four quads
 }
 
 const (
@@ -23,15 +24,15 @@ const (
 	phaseReLU
 )
 
-// mulQuantized is Mul for rows that are already rounded.
-func (p *Int8) mulQuantized(dst []float32, dstStride int, q []float32, rows int, padded bool) {
+// mulQuantized is Mul for rows that are already rounded. It prefetches as many rows of next.
+func (p *Int8) mulQuantized(dst []float32, dstStride int, q []float32, rows int, padded bool, next []float32) {
 	if p.form.kernels == nil || p.inputs > int8Span {
 		p.mulInSpans(dst, dstStride, q, rows)
 		return
 	}
 	args := p.multiplier
 	args.dstRow = 4 * dstStride
-	p.multiply(p.form, &args, dst, viewAs[int8](q[headerLen:]), rows, 0, p.storedCols(padded), 0)
+	p.multiply(p.form, &args, dst, viewAs[int8](q[headerLen:]), rows, 0, p.storedCols(padded), 0, next)
 }
 
 // Offset returns what the caller of Sums must add to each input, with wrap-around. It is 0 for a layer
@@ -54,7 +55,7 @@ func (p *Int8) spanSums(form *int8Form, dst []int32, dstStride int, q []int8, qS
 	quads := form.quads(min(int8Span, p.inputs-input))
 	if form.kernels != nil {
 		args := multiplyArgs{quads: quads, dstRow: 4 * dstStride, qRow: qStride}
-		p.multiply(form, &args, viewAs[float32](dst), q[form.rowBytes(input):], rows, first, first+cols, startLine(input))
+		p.multiply(form, &args, viewAs[float32](dst), q[form.rowBytes(input):], rows, first, first+cols, startLine(input), nil)
 		return
 	}
 	for j := 0; j < cols; j += int8Align {
@@ -101,7 +102,7 @@ func (p *Int8) choosePanels(args *multiplyArgs, first, end, line int) int {
 }
 
 // multiply is the loop nest around the kernels. Column first goes to the start of dst.
-func (p *Int8) multiply(form *int8Form, args *multiplyArgs, dst []float32, q []int8, rows, first, end, line int) {
+func (p *Int8) multiply(form *int8Form, args *multiplyArgs, dst []float32, q []int8, rows, first, end, line int, next []float32) {
 	dstStride := args.dstRow / 4
 	for i := 0; i < rows; i += p.blockRows {
 		n := min(p.blockRows, rows-i)
@@ -109,13 +110,25 @@ func (p *Int8) multiply(form *int8Form, args *multiplyArgs, dst []float32, q []i
 		for j := first; j < end; j += args.cols {
 			kernels := &form.kernels.multiply[p.choosePanels(args, j, min(end, j+p.callCols), line)]
 			if tiled > 0 {
-				isa.Call(kernels.tile, unsafe.Pointer(args), &dst[i*dstStride+j-first], asFloat(&q[i*args.qRow]), nil, tiled)
+				ahead := asFloat(&q[0]) // to prefetch nothing new
+				if next != nil {
+					ahead = p.planPrefetch(args, next, j, tiled)
+				}
+				isa.Call(kernels.tile, unsafe.Pointer(args), &dst[i*dstStride+j-first], asFloat(&q[i*args.qRow]), ahead, tiled)
 			}
 			if rest := i + tiled; n > tiled {
 				isa.Call(kernels.row, unsafe.Pointer(args), &dst[rest*dstStride+j-first], asFloat(&q[rest*args.qRow]), nil, n-tiled)
 			}
 		}
 	}
+}
+
+// planPrefetch shares the next rows out among the panels, and returns where the share of column j begins.
+func (p *Int8) planPrefetch(args *multiplyArgs, next []float32, j, rows int) *float32 {
+	// Four quads of a tile stand for four cache lines of float32 values, of which it can ask for two.
+	panels := (p.units + p.form.panelCols - 1) / p.form.panelCols
+	args.prefetchStep = min(4*64/panels, 2*64)
+	return &next[min(j/p.form.panelCols*(rows*p.inputs/panels), len(next)-1)]
 }
 
 func asFloat(q *int8) *float32 { return (*float32)(unsafe.Pointer(q)) }

@@ -6,20 +6,19 @@
 //	dst  = float32(sum)·(row.scale·column.scale) + bias    if phaseScale, and else the sum itself
 //	dst  = max(dst, 0)                                     if phaseReLU
 //
-// Arguments: multiplyArgs; dst; x, the first row's bytes, which its rowHeader precedes; and n, the number
-// of rows. The comment on Int8 gives the layout of a panel.
+// Arguments: multiplyArgs; dst; x, the first row's bytes, which its rowHeader precedes; y, memory to
+// prefetch; and n, the number of rows. The comment on Int8 gives the layout of a panel.
 //
 // A tile is four rows by up to four vectors. Row r has its sums in Q(r), Q(4+r), Q(8+r) and Q(12+r).
 // Each vector of columns also has a register for its weights, W0 to W3, and a temporary, T0 to T3.
 //
-// Needs: int8_table.h; the registers W*, T* and SPLAT; and from the form, INPUT0 to INPUT3, START_DOT,
+// Needs: int8_table.h; the registers W*, T* and SPLAT; and from the form, INPUT0 to INPUT3, DST_STRIDE, START_DOT, START_INPUTS,
 // POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS, ADD_PRODUCTS, TILE_LOOP and FINISH_SUMS.
 // Defines: VECTORS_1 to VECTORS_4, TILE, FIRST_ROW and the phases.
 
 #define DST        P0 // the tile's first row and column
 #define ROW_BYTES  P1 // of the tile's first row
 #define PANEL      G3
-#define DST_STRIDE G4
 #define ROWS_LEFT  G6
 #define COLS_LEFT  G7
 #define LINE       G8 // the panel's next line
@@ -50,10 +49,10 @@
 #define LOAD_LINE(n)                          ROW0(LOAD_WEIGHTS, n, _)
 
 #define START_PANELS \
+	I_MOVE(multiplyArgs_qRow(ARGS), ROW_STRIDE) \
+	START_INPUTS \
 	I_MOVE(multiplyArgs_panel(ARGS), PANEL) \
 	I_MOVE(multiplyArgs_cols(ARGS), COLS_LEFT) \
-	I_MOVE(multiplyArgs_dstRow(ARGS), DST_STRIDE) \
-	I_MOVE(multiplyArgs_qRow(ARGS), ROW_STRIDE) \
 	START_DOT
 
 // Summing.

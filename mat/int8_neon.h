@@ -1,7 +1,7 @@
 // What the int8 forms for NEON share. Each row's next quads are loaded into a register of its own.
 //
 // Defines: the registers W*, T*, SPLAT, SPLAT2 and INPUT*; the encodings of the byte instructions; START_DOT,
-// POINT_AT_INPUTS, FETCH_*, PASS_INPUTS, STORE_FIRST_LANE and STORE_BYTES_*.
+// DST_STRIDE, START_INPUTS, POINT_AT_INPUTS, FETCH_*, PASS_INPUTS, STORE_FIRST_LANE and STORE_BYTES_*.
 
 #include "../internal/isa/neon.h"
 #include "int8_plain.h"
@@ -29,8 +29,13 @@
 #define SADALP_4S(n, d)          ENCODE(0x4e606800, 0, n, d)
 #define DUP_8H(lane, n, d)       ENCODE(0x4e000400, (lane)<<2 | 2, n, d)
 
+#define START_DOT
+#define DST_STRIDE G4
+
 // AT walks along the first row, and the tile's rows lie R12 to R15 bytes further on.
-#define START_DOT       MOVD $0, R12; MOVD ROW_STRIDE, R13; ADD ROW_STRIDE, R13, R14; ADD ROW_STRIDE, R14, R15
+#define START_INPUTS \
+	MOVD multiplyArgs_dstRow(ARGS), DST_STRIDE \
+	MOVD $0, R12; MOVD ROW_STRIDE, R13; ADD ROW_STRIDE, R13, R14; ADD ROW_STRIDE, R14, R15
 #define POINT_AT_INPUTS MOVD ROW_BYTES, AT
 
 #define FETCH_ONE(row, d)  FMOVS (AT)(R(row)), F(d)
