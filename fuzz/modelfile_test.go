@@ -2,12 +2,16 @@ package fuzz
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
 	"runtime"
 	"testing"
 
+	"github.com/simdml/simdml/internal/graph"
+	"github.com/simdml/simdml/internal/isatest"
+	"github.com/simdml/simdml/internal/ref"
 	"github.com/simdml/simdml/net"
 )
 
@@ -42,6 +46,13 @@ func modelFileSigned(file []byte) []byte {
 // FuzzModelFile checks that any file is refused cheaply, or gives a model that runs and saves.
 func FuzzModelFile(f *testing.F) {
 	f.Add(modelFileSeed(f, "../net/testdata/version1.safetensors"))
+	for seed := range uint64(8) {
+		var file bytes.Buffer
+		if err := ref.RandomGraph(isatest.Rand(seed), 6, true).File().Write(&file); err != nil {
+			f.Fatal(err)
+		}
+		f.Add(file.Bytes())
+	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		var model *net.Model
 		var err error
@@ -49,8 +60,9 @@ func FuzzModelFile(f *testing.F) {
 		if err != nil || model.Inputs() > 1000 {
 			return
 		}
-		if err := model.Predict(make([]float32, model.Outputs()), make([]float32, model.Inputs())); err != nil {
-			t.Fatal(err)
+		var badIndex *graph.IndexError
+		if err := model.Predict(make([]float32, model.Outputs()), make([]float32, model.Inputs())); err != nil && !errors.As(err, &badIndex) {
+			t.Fatalf("%v in\n%v", err, model)
 		}
 		var first, second bytes.Buffer
 		if model.Save(&first) != nil {

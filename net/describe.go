@@ -138,7 +138,7 @@ func summarize(g *graph.Graph) (lines []summaryLine, isChain bool) {
 			lines[lineOf[i]].name += ", " + l.name
 			continue
 		}
-		if n.Dropout > 0 {
+		if n.Op == graph.Dense && n.Dropout > 0 {
 			lines = append(lines, summaryLine{name: fmt.Sprint("dropout ", n.Dropout), width: g.InWidth(n), reads: l.reads})
 			l.reads = []int{len(lines) - 1}
 		}

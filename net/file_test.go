@@ -111,3 +111,13 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		}
 	}
 }
+
+// Version 1 gives a clip two bounds, which become two for each column.
+func TestClaimedWidthOfAClipIsRefused(t *testing.T) {
+	f := modelfile.New(modelfile.Network)
+	f.Version, f.Text["inputs"] = 1, "16777216"
+	f.SetNames("steps", []string{"clip"})
+	modelfile.Set(f, "0.bounds", []float32{0, 1}, 2)
+	_, err := graph.FromFile(f)
+	wantError(t, err, "cannot clip 16777216 columns")
+}

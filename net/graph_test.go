@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/simdml/simdml/internal/elementwise"
@@ -210,4 +211,59 @@ func TestLimitsOfAGraph(t *testing.T) {
 	g.Outputs[0].Node = g.Add(graph.Node{Op: graph.Concat}, x, x)
 	_, err = newModel(g)
 	wantError(t, err, "a step has 1 to 16777216 outputs")
+}
+
+// A column that is there twice ties with itself for the greatest.
+func TestGradientsWithTies(t *testing.T) {
+	twice := graph.Node{Op: graph.Pick, Columns: []int{0, 1, 0, 1}}
+	for _, op := range []graph.Op{graph.MaxNorm, graph.RowMax} {
+		checkGradient(t, chain{Inputs: 3, Steps: []graph.Node{denseStep(3, 2), twice, {Op: op}}}.graph(), Quadratic, 4)
+	}
+}
+
+// Each run that became a slice would cost training a pass over the whole row.
+func TestPickOfManyRunsIsOneStep(t *testing.T) {
+	const width = 16 * 1000
+	pick := graph.Node{Op: graph.Pick}
+	for j := range width / 2 {
+		pick.Columns = append(pick.Columns, j/8*16+j%8)
+	}
+	g := chain{Inputs: 1, Steps: []graph.Node{denseStep(1, width), pick}}.graph()
+	if n := testing.AllocsPerRun(1, func() { must(graph.NewTraining(g, 1, nil)) }); n > 200 {
+		t.Errorf("planning 1000 runs takes %v allocations", n)
+	}
+}
+
+func TestStringIgnoresDropoutOutsideDenseLayers(t *testing.T) {
+	g := new(graph.Graph)
+	g.Add(graph.Node{Op: graph.Input, Width: 1})
+	g.Outputs = []graph.Output{{Node: g.Add(graph.Node{Op: graph.Constant, Values: []float32{1}, Dropout: 0.5})}}
+	if text := reloaded(must(newModel(g))).String(); strings.Contains(text, "dropout") {
+		t.Errorf("the model is\n%s", text)
+	}
+}
+
+// Workers share a Training's scratch, so no row may touch the memory of another.
+func TestRowsOfAChunkTrainInAnyOrder(t *testing.T) {
+	const rows = 9
+	for seed := range uint64(100) {
+		g := ref.RandomGraph(isatest.Rand(seed), 20, true)
+		x := uniform(seed, rows, graph.TotalWidth(g.InputPorts()))
+		train := func(parts ...[2]int) (all []float32) {
+			training := must(graph.NewTraining(g, rows, nil))
+			width := len(training.Result) / rows
+			for _, part := range parts {
+				first, end := part[0], part[1]
+				copy(training.Input[first*x.Cols:end*x.Cols], x.Data[first*x.Cols:])
+				must(0, training.Forward(first, end))
+				copy(training.Gradient[first*width:end*width], training.Result[first*width:])
+				training.Backward(first, end)
+			}
+			for _, l := range training.Layers {
+				all = slices.Concat(all, l.X.Clone().Data, l.DY.Clone().Data)
+			}
+			return all
+		}
+		wantSameBits(t, "in parts", train([2]int{4, rows}, [2]int{0, 1}, [2]int{1, 4}), train([2]int{0, rows}))
+	}
 }

@@ -87,6 +87,9 @@ func (want version1Answers) check(t *testing.T, model *net.Model) {
 	if inputs, targets := model.Standardization(); !reflect.DeepEqual(inputs, want.Inputs) || !reflect.DeepEqual(targets, want.Targets) {
 		t.Errorf("the units are %v and %v", inputs, targets)
 	}
+	if len(want.Targets.Mean) > 0 && model.Probabilities(make([]float32, max(outputs.Cols, 2)), x.Row(0)) == nil {
+		t.Error("standardised targets are taken for logits")
+	}
 	weights, err := model.Weights()
 	var layers []string
 	for _, layer := range weights {

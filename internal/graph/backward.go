@@ -161,7 +161,7 @@ func normBackward(d *derivative, i, dy int) {
 	case MaxNorm:
 		size := activate(elementwise.Abs, x)
 		norm = d.op(RowMax, size)
-		slope = d.op(Mask, sign(), d.op(Equal, size, d.broadcast(norm, n.Width)))
+		slope = d.op(Mul, sign(), d.toGreatest(size, norm, d.fill(1, 1)))
 	}
 	floor := d.fill(max(n.Epsilon, 1e-12), 1) // a row of zeros must not divide by zero
 	along := d.op(Mask, d.op(RowSum, d.op(Mul, dy, i)), d.op(Greater, norm, floor))
@@ -174,10 +174,13 @@ func rowSumBackward(d *derivative, i, dy int) {
 }
 
 func rowMaxBackward(d *derivative, i, dy int) {
-	width := d.width(d.x(i))
-	isMax := d.op(Equal, d.x(i), d.broadcast(i, width))
-	share := d.op(Div, dy, d.op(RowSum, isMax)) // ties divide it equally
-	d.flow(i, 0, func() int { return d.op(Mask, d.broadcast(share, width), isMax) })
+	d.flow(i, 0, func() int { return d.toGreatest(d.x(i), i, dy) })
+}
+
+// toGreatest divides dy equally among the columns in which x has its greatest value. The others get 0.
+func (d *derivative) toGreatest(x, greatest, dy int) int {
+	isGreatest := d.op(Equal, x, d.broadcast(greatest, d.width(x)))
+	return d.op(Mask, d.broadcast(d.op(Div, dy, d.op(RowSum, isGreatest)), d.width(x)), isGreatest)
 }
 
 func broadcastBackward(d *derivative, i, dy int) {

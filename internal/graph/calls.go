@@ -22,7 +22,8 @@ type call struct {
 }
 
 // calls returns the calls that compute the nodes from first up to end.
-func (g *Graph) calls(places []place, first, end int) (calls []call) {
+func (g *Graph) calls(places []place, first, end int) []call {
+	calls := make([]call, 0, end-first)
 	for i := first; i < end; i++ {
 		switch n := &g.Nodes[i]; {
 		case n.Op == Concat:

@@ -62,6 +62,9 @@ func (l *Labels) Check(inputs, outputs int) error {
 	return nil
 }
 
+// roleOps holds the operation that can have each role.
+var roleOps = map[Role]Op{Standardizes: Affine, Restores: Affine, Link: Activate}
+
 // CheckNode is Check for one node other than an Input, given that the earlier ones pass.
 func (g *Graph) CheckNode(i int) error {
 	n := &g.Nodes[i]
@@ -72,7 +75,7 @@ func (g *Graph) CheckNode(i int) error {
 	if width := op.width(g, n); width < 1 || width > MaxWidth || width != n.Width {
 		return fmt.Errorf("a step has 1 to %d outputs, not %d", MaxWidth, width)
 	}
-	if n.Role > Link || n.Role != 0 && n.Op != [...]Op{Standardizes: Affine, Restores: Affine, Link: Activate}[n.Role] {
+	if n.Role != 0 && n.Op != roleOps[n.Role] {
 		return fmt.Errorf("%s cannot have the role that it is given", op.name)
 	}
 	if op.check == nil {

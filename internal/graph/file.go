@@ -130,14 +130,16 @@ func FromFile(f *modelfile.File) (*Graph, error) {
 		}
 		inputNames, inputWidths, outputNames, outputValues = []string{"input"}, []int{width}, []string{"output"}, []int{len(steps)}
 	}
+	nodes := len(inputNames) + len(steps)
 	switch {
 	case ports.err != nil:
 		return nil, ports.err
 	case len(inputNames) != len(inputWidths) || len(outputNames) != len(outputValues):
 		return nil, errors.New("the file's ports do not match their names")
-	case len(steps) > MaxNodes:
-		return nil, fmt.Errorf("the model has %d steps, and the limit is %d", len(steps), MaxNodes)
+	case nodes > MaxNodes:
+		return nil, fmt.Errorf("the model has %d steps, and the limit is %d", nodes, MaxNodes)
 	}
+	g.Nodes = make([]Node, 0, nodes)
 	for i, name := range inputNames {
 		g.Add(Node{Op: Input, Name: name, Width: inputWidths[i]})
 	}
@@ -229,14 +231,18 @@ func (g *Graph) loadRoles(f *modelfile.File, steps []Node) error {
 
 // upgradeVersion1 adds what version 1 left unsaid: roles, the meaning, and a clip's bounds for each column.
 func (g *Graph) upgradeVersion1(f *modelfile.File) error {
-	room := maxLive // a file of a few bytes can declare any width
+	// A file of a few bytes can declare any width. A true model has weights for the columns that it clips.
+	room := int64(1 << 20)
+	for i := range g.Nodes {
+		room += 4 * int64(len(g.Nodes[i].Weights))
+	}
 	for i := range g.Nodes {
 		if n := &g.Nodes[i]; n.Op == Clip {
 			bounds, err := modelfile.Get[float32](f, stepTensors(f, i-1).prefix+"bounds", 2)
 			if err != nil {
 				return err
 			}
-			if room -= n.Width; n.Width < 1 || n.Width > MaxWidth || room < 0 {
+			if room -= int64(n.Width); n.Width < 1 || n.Width > MaxWidth || room < 0 {
 				return fmt.Errorf("step %d: cannot clip %d columns", i-1, n.Width)
 			}
 			n.Low, n.High = slices.Repeat(bounds[:1], n.Width), slices.Repeat(bounds[1:], n.Width)

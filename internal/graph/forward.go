@@ -3,6 +3,7 @@ package graph
 import (
 	"fmt"
 
+	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -69,7 +70,7 @@ func runLookup(n *Node, dst, x, _ Rows, rows int) error {
 			if index < 0 {
 				index += size
 			}
-			copy(to[j*n.TableWidth:], n.Values[index*n.TableWidth:][:n.TableWidth])
+			mem.Copy(to[j*n.TableWidth:][:n.TableWidth], n.Values[index*n.TableWidth:][:n.TableWidth])
 		}
 	}
 	return nil

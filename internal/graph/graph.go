@@ -162,7 +162,7 @@ func (g *Graph) Uses() []int {
 // it returns to.Add(n, n.In...).
 func (g *Graph) Rewrite(visit func(to *Graph, old int, n Node) int) *Graph {
 	to := *g
-	to.Nodes, to.Outputs = make([]Node, 0, len(g.Nodes)), slices.Clone(g.Outputs)
+	to.Nodes, to.Outputs = make([]Node, 0, len(g.Nodes)+2), slices.Clone(g.Outputs) // lower adds two
 	moved := make([]int, len(g.Nodes))
 	for i, n := range g.Nodes {
 		n.In = slices.Clone(n.In)

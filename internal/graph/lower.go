@@ -100,9 +100,10 @@ func (g *Graph) lowerPick(n Node) int {
 			ends = append(ends, j+1)
 		}
 	}
-	// A call that copies one run costs about as much as picking eight columns.
-	const fewRuns, longRun = 4, 8
-	if len(ends) > max(fewRuns, len(columns)/longRun) {
+	// A call that copies one run costs about as much as picking eight columns. The number of runs
+	// is bounded, since training gives each a gradient as wide as x.
+	const fewRuns, mostRuns, longRun = 4, 32, 8
+	if len(ends) > min(max(fewRuns, len(columns)/longRun), mostRuns) {
 		return g.Add(n, x)
 	}
 	runs, first := make([]int, len(ends)), 0

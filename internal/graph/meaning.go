@@ -88,6 +88,6 @@ func (g *Graph) RecordStandardizing() {
 		first.Role = Standardizes
 	}
 	if last := &g.Nodes[g.Outputs[0].Node]; last.Op == Affine && last.Role == 0 {
-		last.Role = Restores
+		g.Meaning, last.Role = Quantities, Restores
 	}
 }

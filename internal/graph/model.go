@@ -2,6 +2,7 @@ package graph
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -20,7 +21,7 @@ type Model struct {
 	labels  atomic.Pointer[Labels]
 	relabel sync.Mutex
 
-	rowScratch, batchScratch mem.Pool[[]float32]
+	small, large mem.Pool[[]float32] // scratch for a row, up to smallScratch; any other scratch
 }
 
 const (
@@ -45,12 +46,9 @@ func NewModel(g *Graph) (*Model, error) {
 
 func modelOf(p *Plan, labels Labels) *Model {
 	m := new(Model)
-	m.plan.Store(p)
+	m.small.KeepAll = true
 	m.labels.Store(&labels)
-	m.rowScratch.KeepAll = p.scratch+p.Outputs <= smallScratch
-	// With scratch in stock, the first prediction allocates nothing either. The bound is there
-	// because a file of a few bytes can declare any width.
-	m.acquireRow(min(p.scratch+p.Outputs, maxBlock/2)).Release()
+	m.SetPlan(p)
 	return m
 }
 
@@ -66,7 +64,14 @@ func (m *Model) Plan() *Plan {
 }
 
 // SetPlan replaces the plan by one of the same widths.
-func (m *Model) SetPlan(p *Plan) { m.plan.Store(p) }
+func (m *Model) SetPlan(p *Plan) {
+	// With scratch in stock, the first prediction allocates nothing either. The bound is there
+	// because a file of a few bytes can declare any width.
+	if p.scratch+p.Outputs <= maxBlock/2 {
+		m.acquireRow(p).Release()
+	}
+	m.plan.Store(p)
+}
 
 // Labels returns the model's labels, whose slices and map must not be changed.
 func (m *Model) Labels() Labels {
@@ -110,12 +115,13 @@ func (m *Model) Predict(p *Plan, dst, row []float32) error {
 		return err
 	case p.oneCall != nil:
 		isa.Run(p.oneCall, &dst[0], &row[0], nil)
+		runtime.KeepAlive(p) // the steps hold its constants by address, which the collector does not follow
 		return nil
 	case p.scratch <= stackScratch:
 		var scratch [stackScratch + mem.Line]float32
 		return p.runRow(dst, row, mem.Align(scratch[:]))
 	}
-	item := m.acquireRow(p.scratch)
+	item := m.acquireRow(p)
 	err := p.runRow(dst, row, item.Value)
 	item.Release()
 	return err
@@ -128,7 +134,7 @@ func (m *Model) PredictInScratch(p *Plan, row []float32) (outputs []float32, ite
 		p = m.hold()
 		defer p.release()
 	}
-	item = m.acquireRow(p.scratch + p.Outputs)
+	item = m.acquireRow(p)
 	outputs = item.Value[p.scratch:][:p.Outputs]
 	return outputs, item, p.runRow(outputs, row, item.Value)
 }
@@ -167,9 +173,16 @@ func (p *Plan) runBlocks(dst, x *mat.Matrix, scratch []float32) error {
 }
 
 // AcquireScratch returns at least n aligned values, which the caller must release.
-func (m *Model) AcquireScratch(n int) *mem.Item[[]float32] { return grow(m.batchScratch.Acquire(), n) }
+func (m *Model) AcquireScratch(n int) *mem.Item[[]float32] { return grow(m.large.Acquire(), n) }
 
-func (m *Model) acquireRow(n int) *mem.Item[[]float32] { return grow(m.rowScratch.Acquire(), n) }
+// acquireRow returns room for one row's scratch and outputs.
+func (m *Model) acquireRow(p *Plan) *mem.Item[[]float32] {
+	pool, n := &m.small, p.scratch+p.Outputs
+	if n > smallScratch {
+		pool = &m.large
+	}
+	return grow(pool.Acquire(), n)
+}
 
 // grow makes an item hold at least n aligned values.
 func grow(item *mem.Item[[]float32], n int) *mem.Item[[]float32] {
