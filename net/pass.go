@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/internal/team"
-	"github.com/simdml/simdml/mat"
 )
 
 const (
@@ -23,19 +21,16 @@ const (
 	// sharedTile is the number of values in a tile of the gradient, which stays in L2 until it is applied.
 	// Each tile packs the layer's DY anew, so a lone worker, who need not share them out, takes larger ones.
 	sharedTile, loneTile = 24576, 2 * 24576
-	// workerShare is the least multiply-adds of a forward pass that pay for a worker's two waits in each step.
+	// workerShare is the least multiply-adds in a forward pass for each worker. With less, waiting for the others costs more than it saves.
 	workerShare = 1 << 20
 )
-
-// ones is the input whose weight is the bias.
-var ones = slices.Repeat([]float32{1}, maxChunkRows)
 
 // pass takes chunks of rows forward and backward, and updates the weights. It
 // does so in two rounds, so that workers never share a sum: first they take
 // rows through the graph and back, then they take tiles of the weights.
 //
-// Its products skip zeros as if weights and gradients were finite. One that is
-// not reaches a bias or is a weight, so the epoch fails all the same.
+// Its products skip inputs that are zero, which would hide a NaN in a weight or a gradient. No harm
+// comes of that: such a gradient also spoils a bias, and each epoch ends by checking all parameters.
 type pass struct {
 	*fit
 	*graph.Training
@@ -60,14 +55,7 @@ type pass struct {
 	rowTask, tileTask func(index, worker int) // kept so that a step allocates nothing
 }
 
-// tile is some rows of a dense layer's parameters, of which the bias is the last.
-type tile struct {
-	layer      *graph.Layer
-	first, end int
-	at, size   int // among all parameters
-}
-
-// usePass gives the fit a pass with room for its batches.
+// usePass gives the fit a pass with room for its batches. It keeps the last one if that will do.
 func (f *fit) usePass() (err error) {
 	rows, tileSize := min(f.BatchSize, maxChunkRows), sharedTile
 	if team.Size(f.Workers) == 1 && rows >= 16 {
@@ -120,19 +108,8 @@ func (t *Trainer) dropoutKeys(node, width int) []float32 {
 	return keys
 }
 
-// keyOf returns random bits that are no NaN, so that any CPU copies them unchanged.
+// keyOf makes a float32 of random bits. It clears the top bit of the exponent, since some CPUs change a NaN in copying it.
 func keyOf(bits uint64) float32 { return math.Float32frombits(uint32(bits) &^ (1 << 30)) }
-
-// addTiles divides a layer whose parameters start at the given place.
-func (p *pass) addTiles(layer *graph.Layer, at int) {
-	const rowsOfKernel = 24 // whole tiles of 6 or 8 rows
-	inputs, units := layer.X.Cols, layer.DY.Cols
-	height := max(p.tileSize/units/rowsOfKernel, 1) * rowsOfKernel
-	for first := 0; first <= inputs; first += height {
-		end := min(first+height, inputs+1)
-		p.tiles = append(p.tiles, tile{layer, first, end, at + first*units, (end - first) * units})
-	}
-}
 
 // workersFor returns how many workers are worth having, and makes room for them.
 func (p *pass) workersFor(option, batchSize int) int {
@@ -203,53 +180,4 @@ func (p *pass) takeLoss(r span) {
 		cols = len(gradient) // with one weight the rows go end to end, and fill the vectors
 	}
 	elementwise.Residual(gradient, predictions, targets, weights, cols)
-}
-
-// takeTile sums a tile of the gradient over the chunk and, if the batch ends here, applies it.
-func (p *pass) takeTile(index, worker int) {
-	t, rows := &p.tiles[index], len(p.rows)
-	gradient, options := p.tileScratch[worker][:t.size], mat.Options{TransA: true, FiniteB: true}
-	chunk, chunksOfSum, last := p.at/p.Rows, sumRows/p.Rows, p.at+rows == len(p.batch)
-	if rows < len(p.batch) {
-		gradient = p.gradient[t.at:][:t.size]
-	}
-	long := len(p.batch) > sumRows
-	if chunk > 0 && !(long && chunk%chunksOfSum == 0) {
-		options.Beta = 1
-	}
-	inputs, units := t.layer.X.Cols, t.layer.DY.Cols
-	dy, weightRows := t.layer.DY, min(t.end, inputs)-t.first
-	dy.Rows = rows
-	weights, bias := gradient[:weightRows*units], gradient[weightRows*units:]
-	x := t.layer.X.Slice(0, rows, t.first, t.first+weightRows)
-	mat.MulWith(mat.Matrix{Rows: weightRows, Cols: units, Data: weights, Stride: units}, x, dy, options)
-	if len(bias) > 0 {
-		mat.MulWith(mat.Matrix{Rows: 1, Cols: units, Data: bias, Stride: units}, mat.Matrix{Rows: rows, Cols: 1, Data: ones, Stride: 1}, dy, options)
-	}
-	if long && (last || (chunk+1)%chunksOfSum == 0) {
-		addUp(p.total[t.at:][:t.size], gradient, chunk < chunksOfSum)
-	}
-	if last {
-		p.apply(t, gradient)
-	}
-}
-
-func (p *pass) apply(t *tile, gradient []float32) {
-	part := func(i int) []float32 { return p.state.values[i*p.parameters+t.at:][:t.size] }
-	if p.rule.adam {
-		p.update.Adam(part(0), gradient, part(1), part(2))
-	} else {
-		p.update.SGD(part(0), gradient, part(1))
-	}
-}
-
-// addUp adds part to total, or starts total with it, and leaves the rounded result in part.
-func addUp(total []float64, part []float32, start bool) {
-	for j, v := range part {
-		if start {
-			total[j] = 0
-		}
-		total[j] += float64(v)
-		part[j] = float32(total[j])
-	}
 }

@@ -31,8 +31,8 @@ func (f *fit) prepare(x, y mat.Matrix) (err error) {
 	// would not show from a held-out row or behind a clip or a pick, and standardising comes first.
 	standardized := isStandardized(f.graph)
 	standardizing := f.Standardize && !standardized
-	hidden := f.history.HeldOut != nil || f.graph.Nodes[1].Op != graph.Dense && !standardized
-	if standardizing || hidden {
+	unseen := f.history.HeldOut != nil || f.graph.Nodes[1].Op != graph.Dense && !standardized
+	if standardizing || unseen {
 		if err := f.objective.checkInputs(f.ctx, all); err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func Aligned(n int) []float32 {
 
 // Align drops up to Line-1 values, so that s starts on a cache line.
 func Align(s []float32) []float32 {
-	return s[-address(s)/4%Line:]
+	return s[-address(s)/4%Line:] // the negated address, modulo a line, is the distance to the next one
 }
 
 // Copy is copy for slices of one length, which may be large. It goes in pieces,
@@ -66,6 +66,7 @@ func address(s []float32) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceDa
 
 // Shifted reports whether two slices of one length overlap without being the same.
 func Shifted(a, b []float32) bool {
+	// Adding size-1 maps the distances between -size and size onto one unsigned range.
 	size := 4 * uintptr(len(a))
 	return address(a)-address(b)+size-1 < 2*size-1 && address(a) != address(b) && size > 0
 }

@@ -32,6 +32,7 @@ type Team struct {
 	joined  atomic.Int32
 	stopped atomic.Bool
 
+	// The padding gives each counter that workers spin on a cache line of its own.
 	_       [64]byte
 	round   atomic.Uint32
 	_       [64]byte
@@ -95,7 +96,7 @@ func (t *Team) Do(count int, task func(index, worker int)) {
 	t.task = task
 	t.pending.Store(int32(count))
 	n, size := uint64(count), uint64(len(t.shares))
-	for w := range size {
+	for w := range size { // each worker gets an even part, rounded so that the caller has the first task
 		t.shares[w].tasks.Store((n*w+size-1)/size<<32 | (n*(w+1)+size-1)/size)
 	}
 	t.announce()

@@ -37,7 +37,7 @@ func TestPacerTakesTheFasterWay(t *testing.T) {
 		var taken [2]time.Duration
 		for range 20000 {
 			p.advance(func() time.Time { return clock })
-			clock, taken[p.way] = clock.Add(cost[p.way]), taken[p.way]+cost[p.way]
+			clock, taken[p.mode] = clock.Add(cost[p.mode]), taken[p.mode]+cost[p.mode]
 		}
 		if best := 20000 * min(cost[0], cost[1]); taken[0]+taken[1] > best+best/2 || taken[0] > taken[1] != (cost[0] < cost[1]) {
 			t.Errorf("at costs %v it spends %v each way", cost, taken)
