@@ -221,7 +221,6 @@ func TestGradientsWithTies(t *testing.T) {
 	}
 }
 
-// Each run that became a slice would cost training a pass over the whole row.
 func TestPickOfManyRunsIsOneStep(t *testing.T) {
 	const width = 16 * 1000
 	pick := graph.Node{Op: graph.Pick}

@@ -12,6 +12,8 @@ type derivative struct {
 	learns   []bool // whether a node depends on a dense layer
 	gradient []int  // the node that holds the gradient at a node; 0 if there is none yet
 	layers   []layerNodes
+
+	slices []map[int][]int // for each node, the gradients at its slices, by their first column
 }
 
 // layerNodes are a dense layer's input and the gradient at its output, whose product is its weights' gradient.
@@ -21,7 +23,7 @@ type layerNodes struct{ source, x, dy int }
 // It returns the buffer in which that first gradient is expected.
 func (g *Graph) differentiate() (seed int, layers []layerNodes) {
 	last := len(g.Nodes) - 1
-	d := &derivative{Graph: g, learns: make([]bool, last+1), gradient: make([]int, last+1)}
+	d := &derivative{Graph: g, learns: make([]bool, last+1), gradient: make([]int, last+1), slices: make([]map[int][]int, last+1)}
 	for i := range g.Nodes {
 		d.learns[i] = g.Nodes[i].Op == Dense
 		for _, in := range g.Nodes[i].In {
@@ -31,6 +33,7 @@ func (g *Graph) differentiate() (seed int, layers []layerNodes) {
 	// The buffer reads the result, since the loss needs both at once.
 	d.gradient[last] = g.Add(Node{Op: opBuffer, Width: g.Nodes[last].Width}, last)
 	for i := last; i > 0; i-- {
+		d.joinSlices(i)
 		if d.learns[i] && d.gradient[i] != 0 {
 			ops[g.Nodes[i].Op].backward(d, i, d.gradient[i])
 		}
@@ -40,14 +43,16 @@ func (g *Graph) differentiate() (seed int, layers []layerNodes) {
 
 // flow adds a gradient to the given input of node i. It builds that gradient only if a layer needs it.
 func (d *derivative) flow(i, input int, gradient func() int) {
-	to := d.Nodes[i].In[input]
-	switch {
-	case !d.learns[to]:
-	case d.gradient[to] == 0:
-		d.gradient[to] = gradient()
-	default:
-		d.gradient[to] = d.op(Add, d.gradient[to], gradient())
+	if to := d.Nodes[i].In[input]; d.learns[to] {
+		d.accumulate(to, gradient())
 	}
+}
+
+func (d *derivative) accumulate(i, gradient int) {
+	if d.gradient[i] != 0 {
+		gradient = d.op(Add, d.gradient[i], gradient)
+	}
+	d.gradient[i] = gradient
 }
 
 func (d *derivative) x(i int) int             { return d.Nodes[i].In[0] }
@@ -191,17 +196,36 @@ func pickBackward(d *derivative, i, dy int) {
 	d.flow(i, 0, func() int { return d.Add(Node{Op: opScatter, Columns: d.Nodes[i].Columns, Width: d.width(d.x(i))}, dy) })
 }
 
+// sliceBackward leaves its gradient for joinSlices.
 func sliceBackward(d *derivative, i, dy int) {
-	var parts []int
-	before := d.Nodes[i].start
-	if before > 0 {
-		parts = append(parts, d.fill(0, before))
+	x, start := d.x(i), d.Nodes[i].start
+	if d.slices[x] == nil {
+		d.slices[x] = map[int][]int{}
 	}
-	parts = append(parts, dy)
-	if after := d.width(d.x(i)) - before - d.width(i); after > 0 {
-		parts = append(parts, d.fill(0, after))
+	d.slices[x][start] = append(d.slices[x][start], dy)
+}
+
+// joinSlices adds the gradients at the slices of x to the gradient at x. Those that do not overlap
+// share one Concat, with zeros between them, so that many parts do not each cost a pass over all of x.
+func (d *derivative) joinSlices(x int) {
+	for waiting := d.slices[x]; len(waiting) > 0; {
+		var parts []int
+		for column := 0; column < d.width(x); column += d.width(parts[len(parts)-1]) {
+			if here := waiting[column]; here != nil {
+				parts, waiting[column] = append(parts, here[0]), here[1:]
+				if len(here) == 1 {
+					delete(waiting, column)
+				}
+				continue
+			}
+			gap := 1
+			for column+gap < d.width(x) && waiting[column+gap] == nil {
+				gap++
+			}
+			parts = append(parts, d.fill(0, gap))
+		}
+		d.accumulate(x, d.op(Concat, parts...))
 	}
-	d.flow(i, 0, func() int { return d.op(Concat, parts...) })
 }
 
 func concatBackward(d *derivative, i, dy int) {

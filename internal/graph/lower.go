@@ -101,7 +101,7 @@ func (g *Graph) lowerPick(n Node) int {
 		}
 	}
 	// A call that copies one run costs about as much as picking eight columns. The number of runs
-	// is bounded, since training gives each a gradient as wide as x.
+	// is bounded, since a node for each takes far more memory than its columns do.
 	const fewRuns, mostRuns, longRun = 4, 32, 8
 	if len(ends) > min(max(fewRuns, len(columns)/longRun), mostRuns) {
 		return g.Add(n, x)

@@ -41,3 +41,23 @@ func TestSlicesAndConcatsAreNotCopied(t *testing.T) {
 		t.Errorf("%d calls and %d values of scratch, where 3 calls can write straight to dst", len(p.calls), p.scratch)
 	}
 }
+
+func TestGradientOfManySlicesTakesLinearWork(t *testing.T) {
+	const width = 500
+	g := new(Graph)
+	x := g.Add(Node{Op: Dense, Weights: make([]float32, width), Bias: make([]float32, width)}, g.Add(Node{Op: Input, Width: 1}))
+	for j := range 2 * width {
+		g.Outputs = append(g.Outputs, Output{Node: g.Add(Node{Op: Pick, Columns: []int{j / 2}}, x)})
+	}
+	training, err := NewTraining(g, 1, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	columns := 0
+	for _, c := range training.backward {
+		columns += c.kernel.Cols
+	}
+	if columns > 10*width {
+		t.Errorf("the backward pass writes %d columns for a value of %d", columns, width)
+	}
+}
