@@ -49,6 +49,16 @@ type shortlistArgs struct {
 	limit, least float32
 }
 
+// shortlistLength is the most scores in one call of the shortlist kernel.
+const shortlistLength = 64
+
+// within returns the set of the first shortlistLength scores that are at most a.limit.
+func (a *shortlistArgs) within(scores []float32) uint64 {
+	a.scores, a.count = scores, min(len(scores), shortlistLength)
+	shortlist(a)
+	return ^a.above & (1<<uint(a.count) - 1)
+}
+
 func shortlistGo(a *shortlistArgs) {
 	a.above = 0
 	for j, score := range a.scores[:a.count] {

@@ -3,8 +3,10 @@ package cluster
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
+	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/mat"
 )
 
@@ -13,7 +15,7 @@ import (
 type merger struct {
 	*fit
 	means    mat.Matrix
-	scaled   mat.Matrix  // the means times f.scale, and infinity for a cluster that is gone
+	scaled   mat.Matrix  // the means times f.scale, and infinity for clusters that are gone or only pad
 	inverse  []float64   // 1 over each cluster's weight
 	lightest float64     // the largest of those
 	heir     []int32     // the cluster that each was merged into, or itself
@@ -31,7 +33,7 @@ type pair struct {
 
 // mergeDown merges the clusters that f.labels gives to c until K are left, and returns their centroids.
 func (f *fit) mergeDown(c *centroids) mat.Matrix {
-	m := merger{fit: f, means: c.Matrix, scaled: mat.New(c.Rows, c.Cols), inverse: f.clusterWeights(c), heir: inOrder(c.Rows)}
+	m := merger{fit: f, means: c.Matrix, scaled: mat.New(mem.RoundUp(c.Rows, mem.Line), c.Cols), inverse: f.clusterWeights(c), heir: inOrder(c.Rows)}
 	m.buffers = make([][]float32, f.team.Size())
 	fill(m.scaled.Data, infinity)
 	excess := c.Rows - f.K
@@ -133,11 +135,14 @@ func (m *merger) findPartner(p *pair, squares []float32) {
 	squares[p.cluster] = infinity
 	partner := m.pairs[oneIf(m.pairs[0].cluster == p.cluster)].cluster // in case every distance overflows
 	own, cost := m.inverse[p.cluster], math.MaxFloat64
-	limit := infinity // no cluster that is this far can cost less
-	for j, squared := range squares {
-		if squared < limit && float64(squared) < cost*(own+m.inverse[j]) {
-			partner, cost = int32(j), float64(squared)/(own+m.inverse[j])
-			limit = float32(cost * (own + m.lightest))
+	a := shortlistArgs{limit: math.MaxFloat32} // no cluster beyond the limit can cost less
+	for first := 0; first < len(squares); first += shortlistLength {
+		for left := a.within(squares[first:]); left != 0; left &= left - 1 {
+			j := first + bits.TrailingZeros64(left)
+			if squared := float64(squares[j]); squared < cost*(own+m.inverse[j]) {
+				partner, cost = int32(j), squared/(own+m.inverse[j])
+				a.limit = clampFinite(float32(cost * (own + m.lightest)))
+			}
 		}
 	}
 	p.partner, p.cost, p.stale = partner, cost, false

@@ -34,7 +34,7 @@ func (f *fit) refine(best outcome) (outcome, error) {
 		} else if err == nil {
 			now, err = f.iterate(f.mergeDown(larger.centroids), rough)
 			if best.inertia-now.inertia < best.inertia/1000 {
-				n = max(n/2, min(n-1, 4))
+				n = n * 3 / 4
 			}
 		}
 		if err != nil {

@@ -217,10 +217,8 @@ func (s *screen) shortlist(place, g int, limit float32, w *screenScratch) (other
 	var a shortlistArgs
 	a.limit, a.least = limit, ceiling
 	scores, base := w.scores[place*s.slots():][:s.slots()], s.baseOf(&w.roundings[place])
-	for first, end := s.slotsOf(g); first < end; first += 64 {
-		a.scores, a.count = scores[first:], min(64, end-first)
-		shortlist(&a)
-		for left := ^a.above & (1<<uint(a.count) - 1); left != 0; left &= left - 1 {
+	for first, end := s.slotsOf(g); first < end; first += shortlistLength {
+		for left := a.within(scores[first:end]); left != 0; left &= left - 1 {
 			slot := first + bits.TrailingZeros64(left)
 			w.shortlist = append(w.shortlist, candidate{int32(slot), scores[slot] + base})
 		}
