@@ -87,6 +87,13 @@ func BenchmarkNearest(b *testing.B) {
 	})
 }
 
+func BenchmarkNearestN(b *testing.B) {
+	eachClusterRow(b, func(model *cluster.Model) func([]float32) error {
+		labels, distances := make([]int32, 8), make([]float32, 8)
+		return func(row []float32) error { return model.NearestN(labels, distances, row) }
+	})
+}
+
 func BenchmarkCentroidDistances(b *testing.B) {
 	eachClusterRow(b, func(model *cluster.Model) func([]float32) error {
 		dst := make([]float32, model.K())

@@ -20,7 +20,7 @@ func (a *accumulateArgs) addFrom(first, last int) {
 		}
 	case a.errors != nil:
 		for l := first; l < last; l++ {
-			addWatched(&sums[l], &a.errors[l], float64(weight*float64(row[l])))
+			addTwoSum(&sums[l], &a.errors[l], float64(weight*float64(row[l])))
 		}
 	default:
 		for l := first; l < last; l++ {
@@ -29,20 +29,20 @@ func (a *accumulateArgs) addFrom(first, last int) {
 	}
 }
 
-// addWatched adds term to sum, and the square of what rounding lost to errors.
-func addWatched(sum, errors *float64, term float64) {
+// addTwoSum adds term to sum. Knuth's two-sum finds what rounding lost, and its square goes to errors.
+func addTwoSum(sum, errors *float64, term float64) {
 	old := *sum
 	total := old + term
 	kept := total - old
 	*sum, *errors = total, *errors+square(old-(total-kept)+(term-kept))
 }
 
-// narrow rows, of fewer columns than this, are too short for the kernel and not worth a call.
-const narrow = 8
+// minKernelCols is the length below which a row is not worth the call of a kernel.
+const minKernelCols = 8
 
 // add accumulates a row as long as the sums.
 func (a *accumulateArgs) add(row []float32, weight float64) {
-	a.row, a.weight, a.cols = row, weight, len(row)&-narrow
+	a.row, a.weight, a.cols = row, weight, len(row)&-minKernelCols
 	if a.cols > 0 {
 		accumulate(a)
 	}

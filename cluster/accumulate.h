@@ -21,18 +21,18 @@ KERNEL(accumulate)
 	I_SHR(LOG_LANES-1, COUNT)
 	D_SPLAT(accumulateArgs_weight, ARGS, Q2)
 	IF_NE(P2, $0, square)
-	IF_NE(P3, $0, watched)
+	IF_NE(P3, $0, twoSum)
 plain:
 	D_WIDEN(0, P1, Q0)
 	ADD_TERM
 	NEXT_TERM(plain)
-watched:
+twoSum: // Q3 - Q1 is the part of the term that was kept
 	D_WIDEN(0, P1, Q0)
 	ADD_TERM
 	D_SUB(Q1, Q3, Q4); D_SUB(Q4, Q3, Q5); D_SUB(Q5, Q1, Q1); D_SUB(Q4, Q0, Q0); D_ADD(Q1, Q0, Q0)
 	D_MUL(Q0, Q0, Q0); V_LOAD(0, P3, Q1); D_ADD(Q0, Q1, Q1); V_STORE(Q1, 0, P3)
 	I_ADD($VECTOR, P3)
-	NEXT_TERM(watched)
+	NEXT_TERM(twoSum)
 square:
 	D_WIDEN(0, P1, Q0)
 	D_WIDEN(0, P2, Q1)

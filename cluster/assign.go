@@ -10,27 +10,27 @@ const decay = 1 - 4*roundoff
 // chunk is a run of rows that one worker labels at a time.
 type chunk struct {
 	first, last int
-	form        int // to search with first
-	// slack is Hamerly's bound for each row or, while the chunk goes through the screen, Yinyang's upper bound.
-	slack      []float32
-	lower      []float32 // Elkan's lower bounds, or nil
-	unscreened int       // the passes left before the chunk goes through the screen again
+	form        int       // the form of score to try first
+	slack       []float32 // for each row, Hamerly's slack, or the upper bound of Elkan's method or of Yinyang
+	lower       []float32 // Elkan's lower bounds, or nil
+	unscreened  int       // while positive, the passes left before the chunk tries the screen again
 }
 
 // worker is the memory of one goroutine of a fit.
 type worker struct {
 	scratch
-	active []int32
+	active []int32 // the rows of a chunk whose bounds no longer prove their labels
+	before []int32 // a chunk's labels before a search
 	moves  []move
-	before []int32   // the chunk's labels
-	clear  []uint32  // what the sift kernel found for each centroid
-	zeros  []float32 // its drifts, to test bounds again
+	clear  []uint32  // the sift kernel's result for each centroid
+	zeros  []float32 // drifts of 0, with which sift only tests the bounds
 }
 
 // waveChunks chunks are labelled before their moves are tallied, which bounds the memory for those.
 const waveChunks = 64
 
-// split divides the rows into chunks: enough to share, and each short enough to be cancelled soon.
+// split divides the rows into chunks, and chooses the bounds that they keep. There are
+// enough chunks for the workers to share, and each is so short that a cancellation is seen soon.
 func (l *lloyd) split() {
 	rows, k := l.x.Rows, len(l.tallies)
 	length := min(chunkRows, 1<<29/k/l.x.Cols)
@@ -81,21 +81,6 @@ func (l *lloyd) assign() (moved int) {
 	return moved
 }
 
-// findLosses applies the triangle inequality: a row's own centroid can have
-// gone away by its drift, and another come closer by the largest of the rest.
-func (l *lloyd) findLosses() {
-	var largest, next float32
-	for _, d := range l.drift {
-		largest, next = max(largest, d), max(next, min(largest, d))
-	}
-	for j, d := range l.drift {
-		l.loss[j] = d + largest
-		if d == largest {
-			l.loss[j] = d + next
-		}
-	}
-}
-
 // assignChunk labels the rows whose bounds no longer prove their label, and
 // lists the moves in order of the rows.
 func (l *lloyd) assignChunk(c *chunk, shared []move, w *worker) (_ []move, changed int) {
@@ -105,16 +90,16 @@ func (l *lloyd) assignChunk(c *chunk, shared []move, w *worker) (_ []move, chang
 	} else if l.screen != nil && c.unscreened == 0 {
 		l.assignScreened(c, w)
 	} else {
-		active := counting[:len(labels)]
+		active := firstRows[:len(labels)]
 		if labels[0] >= 0 {
-			active = spendSlack(w.active, c.slack, labels, l.loss)
+			active = lowerSlack(w.active, c.slack, labels, l.loss)
 		}
 		c.form = l.centroids.search(rowsFrom(l.x, c.first), active, labels, c.slack, c.form, &w.scratch)
 		if c.unscreened--; c.unscreened == 0 {
 			fill(c.slack, infinity)
 		}
 	}
-	// The list is made in the worker's own memory, as other cores have read the shared one.
+	// Other cores have the shared list in their caches, so many small writes to it would be slow.
 	moves := w.moves[:0]
 	for _, change := range w.changes {
 		if row, label := int32(c.first)+change.row, labels[change.row]; label != change.before {
@@ -126,18 +111,4 @@ func (l *lloyd) assignChunk(c *chunk, shared []move, w *worker) (_ []move, chang
 		}
 	}
 	return append(shared, moves...), changed
-}
-
-// spendSlack is Hamerly's test with his two bounds kept as their difference.
-// It lists, in active, the rows that have no slack left.
-//
-//go:noinline
-func spendSlack(active []int32, slack []float32, labels []int32, loss []float32) []int32 {
-	n, slack, active := 0, slack[:len(labels)], active[:len(labels)]
-	for i, label := range labels {
-		left := slack[i]*decay - loss[label]
-		slack[i], active[n] = left, int32(i)
-		n += oneIf(!(left > 0))
-	}
-	return active[:n]
 }

@@ -21,7 +21,7 @@ func TestBoundsHoldAndAreTight(t *testing.T) {
 			s.reserveRows(rows, cols)
 			p := newCentroids(means).panel(form)
 			lower := make([]float32, p.count*batchRows)
-			s.score(&x, counting[:rows], p, storeBounds, lower, batchRows)
+			s.score(&x, firstRows[:rows], p, storeBounds, lower, batchRows)
 			for i := range rows {
 				check := func(what string, room float64) {
 					if !(room >= 0 && room < loosest) {

@@ -16,13 +16,13 @@ const (
 	underflow = 0x1p-110
 )
 
-// centroids finds the nearest of its rows. Every fast path computes bounds in
-// float32, and passes on what those leave in doubt, in the end to closest.
+// centroids is a matrix with what it takes to find the nearest of its rows. Each fast
+// test proves a label by bounds or passes the row on, and the last test is in float64.
 type centroids struct {
 	mat.Matrix
 	margins   margins   // of any float32 sum of squared differences
-	strips    []float32 // as the scan kernel reads them, or nil where that would not pay
-	callCount int       // the most centroids in one call of it
+	strips    []float32 // a copy in the layout of the scan kernel, or nil where that would not pay
+	callCount int       // the most centroids in one call of that kernel
 
 	// Panels are packed when first needed, one for each form.
 	panels [2]panel
@@ -32,9 +32,9 @@ type centroids struct {
 // newCentroids keeps m.
 func newCentroids(m mat.Matrix) *centroids {
 	c := &centroids{Matrix: m, margins: directMargins(m.Cols)}
-	// A strip takes four cycles a column, and a centroid measured alone some thirty besides its
-	// loads. The widest rows gain too little to be worth a second copy. The two ways
-	// round differently, so every ISA chooses by the widths of AVX-512.
+	// For one row, a strip costs about 4 cycles a column, and a centroid measured alone 30 cycles plus
+	// its loads. Very wide rows gain too little for a second copy. The two ways round differently,
+	// so every instruction set makes this choice with the widths of AVX-512.
 	if m.Cols <= 512 && 4*m.Cols*tilesFor(m.Rows, 2*maxTileWidth)/m.Rows < m.Cols/16+30 {
 		c.callCount = min(callCentroids, 8*callSteps/m.Cols&-(2*maxTileWidth))
 		c.strips = mem.Aligned(mem.RoundUp(m.Rows, 2*tileWidth()) * m.Cols)
@@ -44,14 +44,14 @@ func newCentroids(m mat.Matrix) *centroids {
 	return c
 }
 
-// directMargins allows for a sum of cols squares, the place bits and a square
-// root. What is to spare keeps apart any two distances that float64 would.
+// directMargins allows for the rounding of a sum of cols squares, the place bits and a square root.
+// It has so much to spare that float64 agrees with any order that the bounds prove.
 func directMargins(cols int) margins {
 	margin := float32(cols+64) * roundoff
 	return margins{floor: 2 * underflow, shrink: 1 - margin, grow: 1 + margin}
 }
 
-// changed must follow a change to centroids first to last-1.
+// changed renews the copies of centroids first to last-1. Call it after changing them.
 func (c *centroids) changed(first, last int) {
 	c.packed = [2]sync.Once{}
 	for j, width := first, 2*tileWidth(); j < last && c.strips != nil; j++ {
@@ -87,7 +87,7 @@ func (c *centroids) closest(row []float32, candidates []int32) int32 {
 
 // distance returns the distance from row to centroid j, within the margins.
 func (c *centroids) distance(row []float32, j int) float32 {
-	if len(row) >= narrow {
+	if len(row) >= minKernelCols {
 		if squared := mat.SquaredDistance(row, c.row(j)); inRange(squared) {
 			return root(squared)
 		}
@@ -115,8 +115,8 @@ func (c *centroids) measure(row []float32, s *rowScratch) (limit float32, sole i
 			a.least = s.squares[j]
 		}
 	}
-	if limit = a.least*a.stretch + a.floor; !(limit < ceiling) {
-		return infinity, -1
+	if limit = c.reach(a.least); limit == infinity {
+		return limit, -1
 	}
 	if a.close>>closeShift == 1 && c.Rows <= c.callCount {
 		return limit, int(a.close - 1<<closeShift)
@@ -130,7 +130,7 @@ func tilesFor(rows, width int) int { return (rows + width - 1) >> bits.TrailingZ
 // nearest returns the label of one row, or -1 if it is not finite.
 func (c *centroids) nearest(row []float32, s *rowScratch) int32 {
 	if c.Rows*(1+c.Cols) <= 32 { // too little work for a kernel
-		return c.closest(row, counting[:c.Rows])
+		return c.closest(row, firstRows[:c.Rows])
 	}
 	limit, sole := c.measure(row, s)
 	if sole >= 0 {

@@ -61,9 +61,9 @@ func (d *data) sumBatches(width int, add func(sums []float64, first, last, worke
 
 // mean returns the mean row, and checks on the way that every value is finite.
 func (d *data) mean() (mat.Matrix, error) {
-	together := 1 // short rows with nothing between them are summed as one long one
-	if d.x.Cols < 4*narrow && d.x.Stride == d.x.Cols && d.weights == nil {
-		together = 4 * narrow
+	together := 1 // this many short rows are summed as one long row, if there are no gaps between them
+	if d.x.Cols < 4*minKernelCols && d.x.Stride == d.x.Cols && d.weights == nil {
+		together = 4 * minKernelCols
 	}
 	sums := d.sumBatches(together*d.x.Cols, func(sums []float64, first, last, _ int) {
 		a, step := accumulateArgs{sums: sums}, 1
@@ -96,7 +96,7 @@ func (d *data) inertia(centres mat.Matrix, labels []int32) (total float64) {
 			if labels != nil {
 				a.centre = centres.Data[int(labels[i])*cols:]
 			}
-			if cols < narrow {
+			if cols < minKernelCols {
 				sum += float64(d.weight(i) * exactDistance(d.row(i), a.centre))
 			} else {
 				a.add(d.row(i), d.weight(i))

@@ -8,10 +8,9 @@ import (
 	"github.com/simdml/simdml/mat"
 )
 
-// Elkan's method keeps an upper bound of each row's distance to its centroid,
-// and a lower bound of its distance to every other. It pays for wide rows. The
-// lower bounds lie as the score kernel stores them, [tile][centroid][lane], with
-// infinity for a row's own centroid.
+// Elkan's method (2003) keeps an upper bound of each row's distance to its centroid, and a lower
+// bound of its distance to every other. The lower bounds lie as the score kernel stores them,
+// [tile][centroid][lane], with infinity for a row's own centroid.
 
 // elkanPays reports whether the method is the fastest, and its bounds take at most half the size of
 // the data. With an instruction for int8 products, the screen overtakes it at about 100 centroids.
@@ -37,6 +36,7 @@ func (l *lloyd) startElkan() {
 	}
 }
 
+// assignElkan labels a chunk, a tile at a time, and lists its rows in w.changes.
 func (l *lloyd) assignElkan(c *chunk, w *worker) {
 	k, width, labels := len(l.tallies), tileWidth(), l.labels[c.first:c.last]
 	// Measuring one rival takes as long as scoring several in a tile, which also renews every bound.
@@ -69,7 +69,7 @@ func (l *lloyd) assignElkan(c *chunk, w *worker) {
 	}
 }
 
-// elkanTile is the rows that share the lanes of a tile. Sets of them are masks, a bit to a lane.
+// elkanTile holds the rows of one tile. A set of them is a mask with a bit for each lane.
 type elkanTile struct {
 	*centroids
 	*worker
@@ -96,8 +96,8 @@ func (t *elkanTile) sift(limits, drift []float32) (rows uint32, rivals int) {
 	return rows, rivals
 }
 
-// siftWidely also counts as rivals of the given rows the centroids that soon will be, since
-// fetching a row again costs more than a few measurements now. It reports whether they are that few.
+// siftWidely is sift for the given rows, but also counts the centroids that will soon be rivals: a few more
+// measurements now cost less than fetching the row again later. It returns false if there are too many.
 func (t *elkanTile) siftWidely(rows uint32) bool {
 	const reach, mostCentroids, mostEach = 1.08, 16, 2
 	if t.Rows > mostCentroids {
@@ -114,7 +114,7 @@ func (t *elkanTile) siftWidely(rows uint32) bool {
 
 // refresh scores every centroid, and returns the rows that are left in doubt.
 func (t *elkanTile) refresh(form int) (rows uint32) {
-	t.score(&t.x, counting[:len(t.labels)], t.panel(form), storeBounds, t.lower, t.width)
+	t.score(&t.x, firstRows[:len(t.labels)], t.panel(form), storeBounds, t.lower, t.width)
 	for p := range t.labels {
 		t.labels[p], t.upper[p] = min(t.ranks.label[p], int32(t.Rows-1)), t.ranks.upper[p]
 		t.lower[int(t.labels[p])*t.width+p] = infinity

@@ -15,7 +15,7 @@ type fit struct {
 	data
 	units    units
 	centre   mat.Matrix // the mean row
-	spread   float64    // the inertia around centre
+	spread   float64    // the inertia that centre alone would have
 	scale    float32    // see findScale
 	random   *rand.Rand
 	progress Progress
@@ -33,7 +33,7 @@ type fit struct {
 // convert checks the data, and leaves in f.x the rows that have weight, in the model's units.
 // A fit never sees the other rows, so they cannot affect it.
 func (f *fit) convert() (err error) {
-	if f.centre, err = f.mean(); err != nil {
+	if f.centre, err = f.mean(); err != nil { // a value is not finite
 		return err
 	}
 	f.units.cosine = f.Cosine

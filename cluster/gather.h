@@ -7,6 +7,8 @@
 // Columns are read four at a time, so up to three floats are read past a row
 // that has fewer. tiles and cols are at least 1.
 //
+// Needs: call.h. Defines: the kernel gather.
+//
 //	Q0-Q3 columns    Q4-Q7 scratch    Q8,Q9 sums    Q10 scale
 
 #define HALF      G1 // the first or second vector of a tile

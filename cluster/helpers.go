@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/simdml/simdml/internal/mem"
+	"github.com/simdml/simdml/mat"
 )
 
 var infinity = float32(math.Inf(1))
@@ -54,3 +55,9 @@ func inOrder(n int) []int32 {
 }
 
 func clampFinite(v float32) float32 { return min(max(v, -math.MaxFloat32), math.MaxFloat32) }
+
+// rowsFrom returns the rows of x from first on.
+func rowsFrom(x mat.Matrix, first int) mat.Matrix {
+	x.Rows, x.Data = x.Rows-first, x.Data[first*x.Stride:]
+	return x
+}

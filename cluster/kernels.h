@@ -1,6 +1,6 @@
 // Every kernel of the package, and the table through which dispatch.go finds them.
 //
-// Needs: go_asm.h, and avx2.h, avx512.h or neon.h.
+// Needs: go_asm.h, and avx2.h, avx512.h or neon.h. Defines: the kernel prefetch, and the table.
 
 #include "../internal/isa/call.h"
 #include "registers.h"

@@ -25,7 +25,7 @@ type Config struct {
 	Seed uint64
 
 	// Start gives the first centroids, a row each, in the units of the data.
-	// Without it they come from greedy k-means++ or, with RandomStart, are random rows.
+	// Without it they come from greedy k-means++ and merging or, with RandomStart, are random rows.
 	Start       mat.Matrix
 	RandomStart bool
 	// Restarts is the number of starts to try, of which the lowest inertia wins.
@@ -60,15 +60,6 @@ type Config struct {
 	Workers int
 }
 
-// Progress describes the iteration that just ended.
-type Progress struct {
-	Restart   int     // counts from 0
-	Iteration int     // counts from 1 in each restart, and goes on through Refine's trials
-	Moved     int     // the number of labels that changed
-	Inertia   float64 // to about six digits; during Refine's trials, the restart's lowest so far
-	Done      float64 // an estimate, from 0 to 1, of how much of the whole call is done; it never falls
-}
-
 // Result is a clustering. Its labels, sizes and inertia belong to the Model's
 // centroids, and no cluster is empty.
 type Result struct {
@@ -92,13 +83,12 @@ func (e *TooFewPointsError) Error() string {
 }
 
 // KMeans groups the rows of x, which must be finite and at most 65,536 wide. It
-// does not change x, and takes less extra memory than the size of x plus 256 MiB,
-// short of the extremes in docs/kmeans.md. If ctx ends first, it returns that error.
+// does not change x. If ctx ends first, it returns that error. docs/kmeans.md gives the memory that it takes.
 func KMeans(ctx context.Context, x mat.Matrix, config Config) (*Result, error) {
 	if err := config.complete(x); err != nil {
 		return nil, err
 	}
-	// A smaller iteration is over before a second worker could help.
+	// Each worker needs this many operations an iteration, or waking it costs more than it saves.
 	const workerShare = 1 << 18
 	work := float64(x.Rows) * float64(x.Cols+4) * float64(config.K+16)
 	workers := team.Start(int(min(float64(team.Size(config.Workers)), work/workerShare)))

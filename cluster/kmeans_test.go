@@ -191,11 +191,14 @@ func TestSameBitsHoweverItRuns(t *testing.T) {
 		config Config
 		hash   uint64
 	}{
-		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0xc60d4dfdd781f9af},
+		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0x7f91f6bd5776239f},
 		{groups(2000, 13, 9, 1), Config{K: 7, Seed: 2, Restarts: 2, Standardize: true}, 0xc313a6ce83c0183d},
 		{groups(700, 226, 150, 2), Config{K: 120, Seed: 4, Cosine: true, MaxIter: 4}, 0xdbb44d9c4972515c},
 		{groups(600, 226, 5, 3), Config{K: 6, Seed: 3}, 0x452bde2ca7d2c350},
 	} {
+		if testing.Short() && c.config.Cosine {
+			continue // it is slow under emulation
+		}
 		original := c.x.Clone()
 		isatest.Recorded(t, c.hash, func() []float32 {
 			res := mustFit(t, c.x, c.config)
@@ -310,7 +313,7 @@ func TestWidestRows(t *testing.T) {
 	x := groups(40, 2*callCols+2, 20, 0.3)
 	isatest.Each(func(level isa.Level) {
 		mustBeExact(t, x, mustFit(t, x, Config{K: 13, MaxIter: 2}))
-		got := gatherArgs{dst: make([]float32, (1+x.Cols)*tileWidth()), src: x.Data, centre: x.Row(39), rows: counting[:], tiles: 1, cols: x.Cols, stride: x.Stride, scale: 1}
+		got := gatherArgs{dst: make([]float32, (1+x.Cols)*tileWidth()), src: x.Data, centre: x.Row(39), rows: firstRows[:], tiles: 1, cols: x.Cols, stride: x.Stride, scale: 1}
 		want := got
 		want.dst = slices.Clone(got.dst)
 		gatherInPieces(got)

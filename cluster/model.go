@@ -91,7 +91,7 @@ func (m *Model) Centroids() mat.Matrix {
 
 var errNoCentroids = errors.New("cluster: the model has no centroids; get one from KMeans, NewModel or Load")
 
-// borrow lends scratch memory for that many rows at a time, which must be returned.
+// borrow returns scratch memory for that many rows at a time. The caller releases it.
 func (m *Model) borrow(rows int) *mem.Item[scratch] {
 	item := m.pool.Acquire()
 	item.Value.rowScratch.reserve(m.K())

@@ -57,7 +57,7 @@ func (m *Model) NearestBatch(labels []int32, distances []float32, x mat.Matrix) 
 	for first := 0; first < x.Rows; first += length {
 		found := labels[first:min(first+length, x.Rows)]
 		chunk := m.units.convert(s.converted, x.Slice(first, first+len(found), 0, x.Cols))
-		rows := counting[:len(found)]
+		rows := firstRows[:len(found)]
 		if screen != nil {
 			if rows = screen.searchAll(chunk, found, s); len(rows) > len(found)/3 {
 				screen = nil // bytes are too coarse for these rows
@@ -97,11 +97,11 @@ func (m *Model) NearestNBatch(labels []int32, distances []float32, x mat.Matrix,
 	item := m.borrow(length)
 	defer item.Release()
 	s := &item.Value
-	s.neighbours, s.values = atLeast(s.neighbours, m.K()), atLeast(s.values, m.K())
+	s.neighbours, s.values = atLeast(s.neighbours, m.K()), atLeast(s.values, mem.RoundUp(m.K(), mem.Line))
 	for first := 0; first < x.Rows; first += length {
 		batch := m.units.convert(s.converted, x.Slice(first, min(first+length, x.Rows), 0, x.Cols))
 		if screen != nil {
-			screen.score(screen.startBatch(batch, &s.screenScratch), counting[:batch.Rows], &s.screenScratch)
+			screen.score(screen.startBatch(batch, &s.screenScratch), firstRows[:batch.Rows], &s.screenScratch)
 		}
 		for place := range batch.Rows {
 			i, row := first+place, batch.Row(place)

@@ -34,42 +34,6 @@ func (c *centroids) compare(row []float32, a, b neighbour) int {
 	return cmp.Or(exact, cmp.Compare(a.label, b.label))
 }
 
-// nthSmallest returns the n-th smallest of values, counted from 1, and may reorder them.
-func nthSmallest(values []float32, n int) float32 {
-	if len(values) <= 32 { // counting is quicker than branches that cannot be predicted
-		nth := infinity
-		for _, v := range values {
-			rank := 0
-			for _, other := range values {
-				rank += oneIf(other <= v)
-			}
-			nth = min(nth, [2]float32{infinity, v}[oneIf(rank >= n)])
-		}
-		return nth
-	}
-	// The smallest so far form a max-heap, so most of the others cost one comparison.
-	heap := values[:n]
-	siftDown := func(at int, v float32) {
-		for child := 2*at + 1; child < n; at, child = child, 2*child+1 {
-			child += oneIf(heap[min(child+1, n-1)] > heap[child])
-			if heap[child] <= v {
-				break
-			}
-			heap[at] = heap[child]
-		}
-		heap[at] = v
-	}
-	for at := n/2 - 1; at >= 0; at-- {
-		siftDown(at, heap[at])
-	}
-	for _, v := range values[n:] {
-		if v < heap[0] {
-			siftDown(0, v)
-		}
-	}
-	return heap[0]
-}
-
 // neighbours returns the n centroids nearest to row, nearest first, or nil if it is not finite.
 func (c *centroids) neighbours(row []float32, n int, s *scratch) []neighbour {
 	if limit, _ := c.measure(row, &s.rowScratch); limit == infinity && stats.FirstNotFinite(row) >= 0 {
@@ -120,19 +84,28 @@ func (s *screen) neighbours(row []float32, place, n int, w *scratch) []neighbour
 	for _, c := range w.shortlist {
 		lows = append(lows, c.lower)
 	}
-	likely, found, reach := nthSmallest(lows, n), w.neighbours[:0], float32(0)
-	for _, c := range w.shortlist {
-		if c.lower <= likely {
-			found = append(found, s.neighbour(row, c.slot))
-			reach = max(reach, s.reach(found[len(found)-1].squared))
-		}
+	likely, rest := nthSmallest(lows, n), 0
+	for at, c := range w.shortlist { // a partition without branches
+		w.shortlist[at], w.shortlist[rest] = w.shortlist[rest], c
+		rest += oneIf(c.lower <= likely)
 	}
-	for _, c := range w.shortlist {
-		if c.lower > likely && c.lower <= reach {
-			if other := s.neighbour(row, c.slot); other.squared <= reach {
-				found = append(found, other)
-			}
-		}
+	found, furthest := s.appendMeasured(w.neighbours[:0], row, w.shortlist[:rest]), float32(0)
+	for _, other := range found {
+		furthest = max(furthest, other.squared)
 	}
+	rivals, reach, kept := w.shortlist[rest:], s.reach(furthest), 0
+	for _, c := range rivals {
+		rivals[kept] = c
+		kept += oneIf(c.lower <= reach)
+	}
+	found = slices.DeleteFunc(s.appendMeasured(found, row, rivals[:kept]), func(other neighbour) bool { return other.squared > reach })
 	return s.sorted(row, found)[:n]
+}
+
+// appendMeasured appends the candidates' distances from row.
+func (s *screen) appendMeasured(found []neighbour, row []float32, list []candidate) []neighbour {
+	for _, c := range list {
+		found = append(found, s.neighbour(row, c.slot))
+	}
+	return found
 }

@@ -53,6 +53,9 @@ func (q *quantizedRows) from(first int) quantizedRows {
 // quantizeRows fills the first n rows of dst from those of x.
 func (z *quantizer) quantizeRows(dst quantizedRows, x mat.Matrix, n int, buffer []float32) {
 	for i := range n {
+		if i+1 < n {
+			fetch(x.Row(i + 1))
+		}
 		dst.roundings[i] = z.quantizeRow(dst.row(i), x.Row(i), buffer)
 	}
 }

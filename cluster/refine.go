@@ -9,8 +9,8 @@ import (
 	"github.com/simdml/simdml/mat"
 )
 
-// breath returns the number of centroids that refine moves at first.
-func (f *fit) breath() int {
+// firstSwaps returns the number of centroids that refine moves in its first trial.
+func (f *fit) firstSwaps() int {
 	if !f.Refine || f.K == 1 {
 		return 0
 	}
@@ -18,13 +18,13 @@ func (f *fit) breath() int {
 }
 
 // refine is a local search after Fritzke's breathing k-means. It splits the
-// clusters with the largest errors, iterates, drops as many of the least useful
-// centroids, and iterates again. Each time that gains little, it moves fewer.
+// clusters with the largest errors, iterates, merges as many of the cheapest
+// pairs, and iterates again. After each trial that gains little, it moves fewer.
 func (f *fit) refine(best outcome) (outcome, error) {
 	now := best
 	f.inTrials = true
-	for n := f.breath(); n > 0 && best.inertia > 0; {
-		f.progress.Inertia, f.refined = best.inertia, 1-math.Log1p(float64(n))/math.Log1p(float64(f.breath()))
+	for n := f.firstSwaps(); n > 0 && best.inertia > 0; {
+		f.progress.Inertia, f.refined = best.inertia, 1-math.Log1p(float64(n))/math.Log1p(float64(f.firstSwaps()))
 		// Trials end once their moves are small beside the clusters.
 		rough := 0.01 * best.inertia / f.totalWeight()
 		larger, err := f.iterate(f.splitWorst(now.centroids, n), rough)

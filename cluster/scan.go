@@ -4,9 +4,11 @@ import (
 	"slices"
 )
 
-// closeShift puts the number of close results above the sum of their indexes.
+// closeShift is where scanArgs.close counts the results that are close to the least.
+// The bits below hold the sum of their indexes, which is the label if the count is 1.
 const closeShift = 16
 
+// scanArgs is what the kernel in scan.h reads and writes.
 type scanArgs struct {
 	strip, row, out       []float32
 	strips, cols          int

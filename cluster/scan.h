@@ -46,7 +46,7 @@ column:
 	V_SPLAT(scanArgs_stretch, ARGS, Q1)
 	V_SPLAT(scanArgs_floor, ARGS, Q2)
 	V_FMA(Q0, Q1, Q2)
-	I_ADDRESS(·counting, P1)
+	I_ADDRESS(·firstRows, P1)
 	V_SPLAT(4*LANES, P1, Q1)
 	V_LOAD(0, P1, Q3)
 	V_SPLAT(4, P1, Q0)

@@ -7,35 +7,11 @@ import (
 )
 
 const (
-	// batchRows is the most rows that are ranked at once. It also fixes the order of the seeding's sums.
-	batchRows = 256
-	// maxTileWidth and goTileWidth are tileWidth on AVX-512 and in portable Go.
-	maxTileWidth, goTileWidth = 32, 8
 	// ceiling stands for any score that is larger, so that no ranking holds an infinity.
 	ceiling = 0x1p120
-	// placeBits of a ranked score hold its centroid's place in a block.
+	// placeBits masks the low bits of a ranked score, which hold its centroid's place in a block.
 	placeBits = 15
 )
-
-// tileWidth returns the number of rows in a tile.
-func tileWidth() int { return 2 * isa.Active.Lanes() }
-
-// blockHeights returns the two numbers of centroids that a block of a panel can have.
-func blockHeights() (tall, low int) {
-	if isa.Active == isa.AVX2 {
-		return 6, 2
-	}
-	return 12, 4
-}
-
-// blockHeight returns the height of the next block when left centroids, a multiple of the low height, remain.
-func blockHeight(left int) int {
-	tall, low := blockHeights()
-	if left < tall {
-		return low
-	}
-	return tall
-}
 
 // The entries of rankConstants. The first twelve are the places in a block.
 const (
@@ -67,10 +43,11 @@ const (
 	storeScores // does not rank
 )
 
-// margins turn scores into bounds that hold whatever the rounding. A score is
-// at most shrink⁻² times its squared distance; settle gives the upper bound.
+// margins turn scores into bounds that hold whatever the rounding. lower gives the lower bound of
+// a distance, and ranking.settle the upper one. keep is the share of a row's norm that its scores start with.
 type margins struct{ keep, floor, widen, shrink, grow float32 }
 
+// lower clamps the score as an integer, which also takes care of NaN.
 func (m *margins) lower(score float32) float32 {
 	bits := min(max(int32(math.Float32bits(score)), 0), int32(math.Float32bits(ceiling)))
 	return root(math.Float32frombits(uint32(bits))) * m.shrink
@@ -96,6 +73,7 @@ func (r *ranking) settle(i int, m *margins) {
 	r.slack[i] = m.lower(withoutPlace(r.second[i])) - r.upper[i]
 }
 
+// scoreArgs is what the kernel in score.h reads.
 type scoreArgs struct {
 	tile, panel, out []float32
 	ranks            *ranking

@@ -9,8 +9,10 @@
 //
 // To rank, the last four bits of v are replaced by its place in the block, and
 // integer minima keep the two least values of each lane. The ranking struct
-// holds them between blocks and between calls. ranking.settle in kernels.go
+// holds them between blocks and between calls. ranking.settle in score.go
 // gives the formulas that follow the last block.
+//
+// Needs: call.h. Defines: the kernel score, and the register names that score_amd64.h and score_neon.h use.
 //
 //	          sums      tile      panel     differences
 //	32 regs   Q0-Q23    Q24,Q25   Q26-Q29   Q30,Q31
@@ -58,7 +60,8 @@
 
 #define START(i, a, b) FACTOR(i); V_ADD(T2, T0, a); V_ADD(T2, T1, b)
 
-// T0 is the least value so far, and T1 the next.
+// RANK keeps the least value so far in T0, and the next in T1. Floats that are
+// not negative have the order of their bits, so integer minima serve.
 #define RANK(i, x)           TAG(i, x); V_IMAX(x, T0, T2); V_IMIN(x, T0, T0); V_IMIN(T2, T1, T1)
 #define RANK_FIRST(i, a, b)  RANK(i, a)
 #define RANK_SECOND(i, a, b) RANK(i, b)
@@ -77,11 +80,13 @@
 #define ROOTS(i, a, b) ROOT(a, T0, T1, T2); ROOT(b, T0, T1, T2)
 #define PUT(i, a, b)   V_STORE(a, 0, OUT); V_STORE(b, VECTOR, OUT); I_ADD(AT, OUT)
 
-// BLOCK scores one block against one tile. All but its first three arguments are labels.
-#define BLOCK(height, ROWS, PICK, squareStep, products, productStep, loads, summed, store) \
+// The phases of a block. Arguments in lower case, other than height, are labels.
+#define START_SUMS(height, ROWS) \
 	V_LOAD(ranking_start, RANKS, T0); V_LOAD(ranking_start+VECTOR, RANKS, T1) \
 	ROWS(START) \
-	NEXT_FACTORS(height) \
+	NEXT_FACTORS(height)
+
+#define ADD_COLUMNS(height, ROWS, PICK, squareStep, products, productStep, loads, summed) \
 	I_MOVE(TILE, AT); I_ADD($(2*VECTOR), AT) \
 	I_MOVE(scoreArgs_cols(ARGS), DEPTH) \
 	I_MOVE(scoreArgs_form(ARGS), FLAG) \
@@ -91,26 +96,37 @@
 products: \
 	PRODUCTS(productStep, loads, height, ROWS, PICK) \
 summed: \
-	I_SUB($height, TO_SCORE) \
-	I_MOVE(scoreArgs_job(ARGS), FLAG) \
-	IF_EQ(FLAG, $const_storeScores, store) \
+	I_SUB($height, TO_SCORE)
+
+#define RANK_SUMS(height, ROWS) \
 	RANK_HALF(0, ROWS, RANK_FIRST) \
 	RANK_HALF(VECTOR, ROWS, RANK_SECOND) \
-	I_MOVE(scoreArgs_block(ARGS), AT); I_ADD($height, AT); I_MOVE(AT, scoreArgs_block(ARGS)) \
-	IF_EQ(FLAG, $const_rankOnly, nextBlock) \
+	I_MOVE(scoreArgs_block(ARGS), AT); I_ADD($height, AT); I_MOVE(AT, scoreArgs_block(ARGS))
+
+#define SUMS_TO_BOUNDS(ROWS) \
 	V_ZERO(T0); V_CONSTANT(const_ceilingConstant, T1); V_SPLAT(scoreArgs_margins+margins_shrink, ARGS, T2) \
-	ROWS(ROOTS) \
+	ROWS(ROOTS)
+
+// FINISH_BLOCK ranks the sums, stores them, or both, as the job says.
+#define FINISH_BLOCK(height, ROWS, store) \
+	I_MOVE(scoreArgs_job(ARGS), FLAG) \
+	IF_EQ(FLAG, $const_storeScores, store) \
+	RANK_SUMS(height, ROWS) \
+	IF_EQ(FLAG, $const_rankOnly, nextBlock) \
+	SUMS_TO_BOUNDS(ROWS) \
 store: \
 	BYTES(scoreArgs_outRow, AT) \
 	ROWS(PUT) \
 	JMP nextBlock
 
+// BOTH runs M for each of a tile's two vectors.
 #define BOTH(M) M(0); M(VECTOR)
 #define START_AT_ZERO(off) V_STORE(Q0, ranking_start+off, RANKS)
 #define START_AT_NORM(off) V_LOAD(off, TILE, Q2); V_MUL(Q1, Q2, Q2); V_STORE(Q2, ranking_start+off, RANKS)
 #define CLEAR_RANKS(off) \
 	V_STORE(Q1, ranking_best+off, RANKS); V_STORE(Q1, ranking_second+off, RANKS); V_STORE(Q0, ranking_block+off, RANKS)
 
+// SETTLE is ranking.settle, with the constants that the kernel loads into Q3 to Q9.
 #define SETTLE(off) \
 	V_LOAD(ranking_best+off, RANKS, Q0); V_LOAD(ranking_block+off, RANKS, Q1) \
 	V_AND(Q6, Q0, Q2); V_IADD(Q2, Q1, Q1); V_STORE(Q1, ranking_label+off, RANKS) \
@@ -140,6 +156,8 @@ nextTile:
 	I_MOVE(scoreArgs_first(ARGS), AT)
 	I_MOVE(AT, scoreArgs_block(ARGS))
 	IF_NE(AT, $0, nextBlock)
+
+	// The first call for a tile starts its ranking.
 	V_ZERO(Q0)
 	V_CONSTANT(const_ceilingConstant, Q1)
 	BOTH(CLEAR_RANKS)
@@ -152,10 +170,14 @@ norms:
 	BOTH(START_AT_NORM)
 nextBlock:
 	IF_LT(TO_SCORE, $TALL, low)
-	BLOCK(TALL, TALL_ROWS, PICK_TALL, tallSquare, tallProducts, tallProduct, tallLoads, tallSummed, tallStore)
+	START_SUMS(TALL, TALL_ROWS)
+	ADD_COLUMNS(TALL, TALL_ROWS, PICK_TALL, tallSquare, tallProducts, tallProduct, tallLoads, tallSummed)
+	FINISH_BLOCK(TALL, TALL_ROWS, tallStore)
 low:
 	IF_EQ(TO_SCORE, $0, scored)
-	BLOCK(LOW, LOW_ROWS, PICK_LOW, lowSquare, lowProducts, lowProduct, lowLoads, lowSummed, lowStore)
+	START_SUMS(LOW, LOW_ROWS)
+	ADD_COLUMNS(LOW, LOW_ROWS, PICK_LOW, lowSquare, lowProducts, lowProduct, lowLoads, lowSummed)
+	FINISH_BLOCK(LOW, LOW_ROWS, lowStore)
 scored:
 	I_MOVE(scoreArgs_job(ARGS), FLAG)
 	IF_EQ(FLAG, $const_storeScores, settled)

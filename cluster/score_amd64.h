@@ -1,4 +1,6 @@
 // The parts of score.h that are particular to AVX2 and AVX-512.
+//
+// Needs: the register names of score.h. Defines: FACTOR, NEXT_FACTORS, PRODUCTS, SQUARES, PREPARE_TAGS and TAG.
 
 #define FACTOR(i)            V_SPLAT(4*(i), PANEL, T2)
 #define NEXT_FACTORS(height) I_ADD($(4*height), PANEL)
@@ -16,7 +18,7 @@ label: \
 #define PRODUCTS(label, loads, height, ROWS, PICK) STEPS(label, height, ROWS, PRODUCT)
 #define SQUARES(label, height, ROWS, PICK)         STEPS(label, height, ROWS, SQUARE)
 
-// TAG sets x to x&VALUE_BITS | i.
+// TAG sets x to x&^placeBits | i. The truth table 0xea is (a and b) or c.
 #define PREPARE_TAGS     BY_ISA(V_CONSTANT(const_valueBitsConstant, Q15), V_CONSTANT(const_valueBitsConstant, Q27), _)
 #define TAG_AVX2(i, x)   VPAND Y15, x, x; VPOR (32*(i))(G12), x, x
 #define TAG_AVX512(i, x) VPTERNLOGD.BCST $0xea, (32*(i))(G12), Z27, x

@@ -1,4 +1,6 @@
 // The parts of score.h that are particular to NEON, where registers are numbers.
+//
+// Needs: the register names of score.h. Defines: FACTOR, NEXT_FACTORS, PRODUCTS, SQUARES, PREPARE_TAGS and TAG.
 
 #define FACTOR(i) VLD1R.P 4(PANEL), [V26.S4]
 #define NEXT_FACTORS(height)

@@ -12,7 +12,7 @@ import (
 
 // screen rules out most centroids by exact int8 products, which are up to four times as fast as float32.
 //
-// Let y and e be a row and a centroid less a common centre, and ŷ and ê the same rounded to bytes.
+// Let y and e be a row and a centroid less a common centre (see quantize.h), and ŷ and ê the same rounded to bytes.
 // The squared distance is |y|² plus a score, |e|² - 2y·e. By the Cauchy–Schwarz inequality,
 //
 //	|y·e - ŷ·ê| ≤ |y-ŷ|·|e| + |ŷ|·|e-ê|
@@ -59,7 +59,7 @@ func screenPays(k, cols int) bool {
 	return cols <= maxScreenCols && products-products/speedup > 250+0.6*float64(k+cols)
 }
 
-// newScreen returns a screen for c, with groups of about the given size. Call update before use.
+// newScreen returns a screen for c, with the centroids in the given order. Call update before use.
 func newScreen(c *centroids, centre []float32, order []int32, groupSize int) *screen {
 	s := &screen{centroids: c, order: order, groupSize: groupSize, gamma: float32(c.Cols+96) * roundoff}
 	s.terms = make([]slotTerms, ceilDiv(c.Rows, mem.Line))
@@ -80,7 +80,7 @@ func newScreen(c *centroids, centre []float32, order []int32, groupSize int) *sc
 	return s
 }
 
-// fitGroups returns the least size of group, in steps of step, that holds k centroids in maxGroups.
+// fitGroups returns the wanted size of group, raised to a multiple of step and so that k centroids fit in maxGroups.
 func fitGroups(k, wanted, step int) int {
 	return mem.RoundUp(max(min(wanted, k), ceilDiv(k, maxGroups)), step)
 }
@@ -106,7 +106,7 @@ func (s *screen) update(group int, drift []float32, w *screenScratch) {
 		}
 		r, total := z.quantizeRow(buffer, s.row(j), w.mixed), int32(0)
 		s.groups[group].SetUnit(slot-first, buffer)
-		if offset := s.rows.offset - s.groups[group].Offset(); offset != 0 {
+		if offset := s.rows.offset - s.groups[group].Offset(); offset != 0 { // Sums takes out only its own offset
 			for _, q := range buffer[:s.Cols] {
 				total += int32(q) * int32(offset)
 			}
@@ -116,7 +116,7 @@ func (s *screen) update(group int, drift []float32, w *screenScratch) {
 	}
 }
 
-// checkSizes must follow the calls of update.
+// checkSizes sets s.usable. Call it after update.
 func (s *screen) checkSizes() {
 	s.usable = true
 	for slot := range s.Rows {
@@ -196,7 +196,7 @@ func (s *screen) score(q quantizedRows, rows []int32, w *screenScratch) {
 			continue
 		}
 		a.places, a.count, a.lines = w.places[g*w.batch:][:n], n, min(s.groupSize, s.slots()-first)/mem.Line
-		bytes := w.packed
+		bytes := w.packed // consecutive rows need no copy
 		if from := int(rows[a.places[0]]); int(rows[a.places[n-1]])-from == n-1 {
 			bytes = q.bytes[from*q.stride:]
 		} else {

@@ -134,7 +134,7 @@ func (s *screen) searchAll(x mat.Matrix, labels []int32, w *scratch) (unresolved
 	for first := 0; first < x.Rows; first += length {
 		batch, listed := x.Slice(first, min(first+length, x.Rows), 0, x.Cols), len(unresolved)
 		rows := screenedRows{batch, s.startBatch(batch, &w.screenScratch), labels[first:], w.slack, w.values}
-		unresolved = s.search(&rows, counting[:batch.Rows], unresolved, &w.screenScratch)
+		unresolved = s.search(&rows, firstRows[:batch.Rows], unresolved, &w.screenScratch)
 		for n := listed; n < len(unresolved); n++ {
 			unresolved[n] += int32(first)
 		}

@@ -40,7 +40,7 @@ func FuzzScreenBounds(f *testing.F) {
 			for g := range s.groups {
 				s.update(g, nil, w)
 			}
-			s.score(s.startBatch(x, w), counting[:rows], w)
+			s.score(s.startBatch(x, w), firstRows[:rows], w)
 			for i := range rows {
 				r, least := &w.roundings[i], slices.Repeat([]float64{math.Inf(1)}, len(s.groups))
 				for j, low := range w.scores[i*s.slots():][:k] {

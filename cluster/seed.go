@@ -117,7 +117,7 @@ func (s *seeder) resample(size int) {
 	s.measured = s.seeds.Rows
 	potential := s.sumBatches(1, func(total []float64, first, last, worker int) {
 		w, x, sum := s.workers[worker], rowsFrom(s.x, first), 0.0
-		w.score(&x, counting[:last-first], &s.panel, rankOnly, nil, 0)
+		w.score(&x, firstRows[:last-first], &s.panel, rankOnly, nil, 0)
 		for i, best := range w.ranks.best[:last-first] {
 			nearest := min(s.nearest[first+i], withoutPlace(best))
 			s.nearest[first+i] = nearest

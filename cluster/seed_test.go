@@ -15,7 +15,7 @@ func TestSeedingFindsEveryGroup(t *testing.T) {
 		for i := range tiny {
 			clear(x.Row(rows/2 + i))
 		}
-		for seed := range uint64(4) {
+		for seed := range uint64(4 - 3*oneIf(testing.Short())) {
 			if res := mustFit(t, x, Config{K: 31, Seed: seed, MaxIter: 1}); slices.Min(res.Sizes) != tiny || slices.Max(res.Sizes) != rows/30 {
 				t.Errorf("with %d columns and seed %d the sizes are %v", cols, seed, res.Sizes)
 			}

@@ -25,10 +25,10 @@ func newTallies(k, cols int) []tally {
 	return tallies
 }
 
-// worn reports whether rounding could show in the mean, as it does when what
+// inexact reports whether rounding could show in the mean, as it does when what
 // left the cluster dwarfs what stays.
-func (t *tally) worn() bool {
-	const harmless = 0x1p-76 // as a share of the squares
+func (t *tally) inexact() bool {
+	const harmless = 0x1p-76 // the square of a relative error that float32 cannot show
 	for l, lost := range t.errors {
 		if lost > harmless*square(t.sums[l]) {
 			return true
@@ -39,7 +39,7 @@ func (t *tally) worn() bool {
 
 // move says that a row joins or leaves a cluster.
 type move struct {
-	row, cluster int32 // a row that leaves is complemented
+	row, cluster int32 // row is ^index if the row leaves
 }
 
 func (m move) index() int { return int(max(m.row, ^m.row)) }
@@ -78,39 +78,39 @@ func (l *lloyd) tallyMoves(moves []move, first, last, worker int) {
 		if l.weights == nil {
 			t.weight += weight
 		} else {
-			addWatched(&t.weight, &t.weightError, weight)
+			addTwoSum(&t.weight, &t.weightError, weight)
 		}
-		if cols >= narrow {
+		if cols >= minKernelCols {
 			a.sums, a.errors = t.sums, t.errors
 			a.add(row, weight)
 			continue
 		}
 		sums, errors := t.sums[:len(row)], t.errors[:len(row)]
 		for l, v := range row {
-			addWatched(&sums[l], &errors[l], float64(weight*float64(v)))
+			addTwoSum(&sums[l], &errors[l], float64(weight*float64(v)))
 		}
 	}
 }
 
-// resum sums afresh those of tallies first to last-1 that are worn.
+// resum adds up again, from all of their rows, those of tallies first to last-1 that are inexact.
 func (l *lloyd) resum(first, last, worker int) {
-	var worn []bool
+	var inexact []bool
 	for j := first; j < last; j++ {
-		if t := &l.tallies[j]; t.changed && t.worn() {
+		if t := &l.tallies[j]; t.changed && t.inexact() {
 			clear(t.sums)
 			clear(t.errors)
 			*t = tally{sums: t.sums, errors: t.errors}
-			if worn == nil {
-				worn = make([]bool, len(l.tallies))
+			if inexact == nil {
+				inexact = make([]bool, len(l.tallies))
 			}
-			worn[j] = true
+			inexact[j] = true
 		}
 	}
-	for start := 0; worn != nil && start < len(l.labels); start += chunkRows {
+	for start := 0; inexact != nil && start < len(l.labels); start += chunkRows {
 		moves, n := l.workers[worker].moves, 0
 		for i, j := range l.labels[start:min(start+chunkRows, len(l.labels))] {
 			moves[n] = move{int32(start + i), j}
-			n += oneIf(worn[j])
+			n += oneIf(inexact[j])
 		}
 		l.tallyMoves(moves[:n], first, last, worker)
 	}
