@@ -13,7 +13,7 @@ import (
 // The limits of a graph.
 const (
 	MaxWidth = 1 << 24 // columns of a value, a row or a prediction; float32 counts exactly up to here
-	MaxNodes = 1 << 20
+	MaxNodes = 1 << 18
 	maxLive  = 1 << 26 // the scratch memory of one row, in float32 values
 )
 
