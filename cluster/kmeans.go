@@ -50,7 +50,7 @@ type Config struct {
 	// MaxIter is the most iterations of one run. 0 means 300.
 	MaxIter int
 	// Tol ends a run once the centroids' squared moves add up to at most Tol times
-	// the columns' mean variance, or K times that within the clusters if this is less.
+	// the columns' mean variance, or less if far rows inflate that.
 	// 0 means 1e-4, and negative means until no label changes.
 	Tol float64
 	// OnIteration, if not nil, is called after each iteration, on the calling goroutine.

@@ -191,7 +191,7 @@ func TestSameBitsHoweverItRuns(t *testing.T) {
 		config Config
 		hash   uint64
 	}{
-		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0x7f91f6bd5776239f},
+		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0x46e9e7ddc325137},
 		{groups(2000, 13, 9, 1), Config{K: 7, Seed: 2, Restarts: 2, Standardize: true}, 0xc313a6ce83c0183d},
 		{groups(700, 226, 150, 2), Config{K: 120, Seed: 4, Cosine: true, MaxIter: 4}, 0xdbb44d9c4972515c},
 		{groups(600, 226, 5, 3), Config{K: 6, Seed: 3}, 0x452bde2ca7d2c350},

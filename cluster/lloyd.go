@@ -49,8 +49,12 @@ func (f *fit) iterate(start mat.Matrix, enough float64) (end outcome, err error)
 	}
 	// Far rows inflate the spread, so the tolerance is also limited by the inertia. Finding
 	// that takes a pass over the rows, so it is done only when the run seems to be over.
+	ratio := float64(k) // the most by which clusters divide the spread of evenly scattered rows
+	if f.x.Cols == 1 {
+		ratio *= ratio
+	}
 	tolerance := func(inertia float64) float64 {
-		return f.Tol * min(f.spread, float64(k)*inertia) / f.totalWeight() / float64(f.x.Cols)
+		return f.Tol * min(f.spread, ratio*inertia) / f.totalWeight() / float64(f.x.Cols)
 	}
 	limit, measured := tolerance(f.spread), false
 	for n := 0; !end.converged && n < f.MaxIter; n++ {

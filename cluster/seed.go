@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/simdml/simdml/internal/mem"
@@ -27,7 +28,7 @@ func (f *fit) randomRows() mat.Matrix {
 // squared distances from the rows to their nearest seeds. Each round draws a pool of
 // candidates by their shares of the potential, and keeps those that lower it most.
 //
-// The sample is drawn by the same shares, and again whenever the potential has halved.
+// The sample is drawn by the same shares, and again whenever the potential has fallen to a quarter.
 // So it holds any group of rows that matters to the potential, however few they are.
 type seeder struct {
 	*fit
@@ -99,7 +100,7 @@ func (f *fit) plusPlus(k int) mat.Matrix {
 			if potential = s.potential(); potential == 0 {
 				break
 			}
-			floor = potential / 2
+			floor = potential / 4
 		}
 		// A pool goes stale as its candidates become seeds, so the first and last rounds are short.
 		count := max(1, min(poolRoom/trials, s.seeds.Rows/2, (k-s.seeds.Rows)/2))
@@ -119,7 +120,8 @@ func (s *seeder) resample(size int) {
 		w, x, sum := s.workers[worker], rowsFrom(s.x, first), 0.0
 		w.score(&x, firstRows[:last-first], &s.panel, rankOnly, nil, 0)
 		for i, best := range w.ranks.best[:last-first] {
-			nearest := min(s.nearest[first+i], withoutPlace(best))
+			// The bits of floats that are not negative have their order, and an integer minimum is quicker.
+			nearest := withoutPlace(min(int32(math.Float32bits(s.nearest[first+i])), best))
 			s.nearest[first+i] = nearest
 			sum += float64(s.weight(first+i) * float64(nearest))
 		}
@@ -130,7 +132,10 @@ func (s *seeder) resample(size int) {
 	step := potential / float64(size)
 	ahead := float64(s.random.Float64() * step)
 	for i, nearest := range s.nearest {
-		share := min(float64(s.weight(i)*float64(nearest)), step)
+		share := float64(s.weight(i) * float64(nearest))
+		if share > step { // the row is certain to be drawn
+			share = step
+		}
 		if ahead -= share; ahead < 0 && n < len(rows) {
 			rows[n], s.sampleNearest[n], s.sampleWeights[n] = int32(i), nearest, float32(s.weight(i)/total*(step/share))
 			n, ahead = n+1, ahead+step
