@@ -1,11 +1,9 @@
 package mat
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/simdml/simdml/internal/isa"
-	"github.com/simdml/simdml/internal/mem"
 	"github.com/simdml/simdml/internal/quant"
 )
 
@@ -35,7 +33,7 @@ type Int8 struct {
 	multiplier     multiplyArgs
 	quantizer      quantizeArgs
 	passes         quantizeKernels // zero if rows are rounded in Go
-	passRows       int
+	passRows       int             // the rows that go through both passes together
 
 	blockRows, callCols int // the most that one call of a kernel takes
 }
@@ -49,136 +47,11 @@ const (
 	maxPanelCols = 64
 	// tileRows is the number of rows that share each load of weights.
 	tileRows = 4
-	// maxBlockRows quantised rows stay in L2 while the panels pass.
+	// Up to maxBlockRows quantised rows stay in L2 while the panels pass.
 	maxBlockRows = 96
-	// largeBatch values are unlikely to be in L2 already.
+	// More than largeBatch values are unlikely to be in L2 already.
 	largeBatch = 1 << 17
 )
-
-// The lines that follow a panel's weights.
-const (
-	lineScale = iota
-	lineBias
-	lineTotal
-	lineZero
-)
-
-// PackInt8 copies a layer. It panics if the layer fails its Check.
-func PackInt8(d *quant.Dense) *Int8 {
-	if err := d.Check(); err != nil {
-		panic("mat: " + err.Error())
-	}
-	p := &Int8{inputs: d.Inputs, units: d.Units, form: chooseInt8Form(d), input: d.Input}
-	p.relu, p.hasBias, p.hasWeightZeros = d.ReLU, d.Bias != nil, d.Zeros != nil
-	p.hasZeros = p.hasWeightZeros || d.Input.Scheme != quant.Symmetric
-	if p.form.unsigned && !(d.Input.Scheme == quant.Symmetric && d.Input.NonNegative) {
-		p.offset = 128
-	}
-	p.scaleLine = weightLine(4*p.form.quads(d.Inputs)-1) + 1
-	p.lines = p.scaleLine + lineBias + 1
-	if p.hasZeros {
-		p.lines = p.scaleLine + lineZero + 1
-	}
-	size := p.lines * mem.RoundUp(d.Units, int8Align)
-	memory := mem.Aligned(size + mem.RoundUp(len(d.Input.Factors), int8Align))
-	p.panels = viewAs[int32](memory[:size])
-	if d.Input.Factors != nil {
-		p.input.Factors = append(memory[size:size], d.Input.Factors...)
-	}
-	for first := 0; first < d.Units; first += p.form.panelCols {
-		p.packPanel(d, first)
-	}
-	p.prepareQuantizer()
-	p.prepareMultiplier()
-
-	// Scaling and storing a sum costs about as much as 64 more inputs would.
-	columnWork := min(d.Inputs, int8Span) + 64
-	tiles := p.form.callWork / (tileRows * p.form.panelCols * columnWork)
-	p.blockRows = min(max(tiles, 1)*tileRows, maxBlockRows)
-	p.callCols = max(tiles*tileRows/p.blockRows, 1) * p.form.panelCols
-	return p
-}
-
-func (p *Int8) packPanel(d *quant.Dense, first int) {
-	cols := min(p.form.panelCols, d.Units-first)
-	for i := range d.Inputs {
-		start, line := p.line(first, startLine(i)), viewAs[int8](p.line(first, weightLine(i)))
-		weights := d.Weights[i*d.Units+first:][:cols]
-		for j, w := range weights {
-			line[p.form.place(i, j)] = w
-			start[j] -= p.offset * int32(w)
-		}
-		if p.hasZeros {
-			total := p.line(first, p.scaleLine+lineTotal)
-			for j, w := range weights {
-				total[j] += int32(w)
-			}
-		}
-	}
-	copy(p.floatLine(first, lineScale), d.Scales[first:])
-	if p.hasBias {
-		copy(p.floatLine(first, lineBias), d.Bias[first:])
-	}
-	for j := 0; j < cols && p.hasWeightZeros; j++ {
-		p.line(first, p.scaleLine+lineZero)[j] = int32(d.Zeros[first+j])
-	}
-}
-
-// SetUnit replaces the weights of unit j by values in -127..127, for a layer that Sums takes. Only
-// calls of SetUnit for other units may run meanwhile.
-func (p *Int8) SetUnit(j int, weights []int8) {
-	first := j &^ (p.form.panelCols - 1)
-	start := p.line(first, 0)
-	lines := viewAs[int8](p.panels[first*p.lines+len(start):])
-	var total int32
-	for i, w := range weights[:p.inputs] {
-		lines[i&^3*len(start)+p.form.place(i, j-first)] = w
-		total += int32(w)
-	}
-	start[j-first] = -p.offset * total
-}
-
-// Unpack returns a copy of the layer that was packed.
-func (p *Int8) Unpack() *quant.Dense {
-	d := &quant.Dense{Inputs: p.inputs, Units: p.units, Weights: make([]int8, p.inputs*p.units), ReLU: p.relu, Input: p.input}
-	d.Input.Factors = slices.Clone(d.Input.Factors)
-	for first := 0; first < p.units; first += p.form.panelCols {
-		cols := min(p.form.panelCols, p.units-first)
-		for i := range p.inputs {
-			line := viewAs[int8](p.line(first, weightLine(i)))
-			for j := range cols {
-				d.Weights[i*p.units+first+j] = line[p.form.place(i, j)]
-			}
-		}
-		d.Scales = append(d.Scales, p.floatLine(first, lineScale)[:cols]...)
-		if p.hasBias {
-			d.Bias = append(d.Bias, p.floatLine(first, lineBias)[:cols]...)
-		}
-		for j := 0; j < cols && p.hasWeightZeros; j++ {
-			d.Zeros = append(d.Zeros, int8(p.line(first, p.scaleLine+lineZero)[j]))
-		}
-	}
-	return d
-}
-
-// startLine and weightLine return the lines of a panel that hold the start of input i's span, and its weights.
-func startLine(i int) int  { return i / int8Span * (1 + int8Span/4) }
-func weightLine(i int) int { return startLine(i) + 1 + i%int8Span/4 }
-
-// line returns line n of the panel that begins at column first.
-func (p *Int8) line(first, n int) []int32 {
-	width := min(p.form.panelCols, mem.RoundUp(p.units-first, int8Align))
-	return p.panels[first*p.lines+n*width:][:width]
-}
-
-func (p *Int8) floatLine(first, which int) []float32 {
-	return viewAs[float32](p.line(first, p.scaleLine+which))
-}
-
-// viewAs returns the memory of s as values of another type.
-func viewAs[To int8 | int32 | float32, From int32 | float32](s []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*4/int(unsafe.Sizeof(To(0))))
-}
 
 // Scratch returns the number of values that Mul needs as scratch for so many rows. RowSteps needs Scratch(1).
 func (p *Int8) Scratch(rows int) int { return min(rows, p.blockRows) * p.quantizedLen() }
@@ -216,4 +89,19 @@ func (p *Int8) RowSteps(dst, x, scratch isa.Operand, padded bool) []isa.Step {
 		first += args.cols
 	}
 	return steps
+}
+
+// Offset returns what the caller of Sums must add to each input, with wrap-around. It is 0 for a layer
+// whose inputs are Symmetric and NonNegative.
+func (p *Int8) Offset() int8 { return int8(p.offset) }
+
+// Sums sets dst[i*dstStride+j] to the exact Σ q·w of row i and unit first+j, for each j below cols. The
+// layer is Symmetric, with at most 32,768 inputs, and first is a multiple of 64. Weights are in -127..127, and so
+// is each q, plus Offset. A row is read up to a multiple of 4 bytes, and what that padding holds does not matter.
+func (p *Int8) Sums(dst []int32, dstStride int, q []int8, qStride, rows, first, cols int) {
+	form := p.form
+	if form.split { // the two forms lay out their weights alike
+		form = &formAVX2Signed
+	}
+	p.spanSums(form, dst, dstStride, q, qStride, rows, first, cols, 0)
 }

@@ -7,7 +7,7 @@
 #define INPUT0 (AT)
 #define INPUT1 (AT)(ROW_STRIDE*1)
 #define INPUT2 (AT)(ROW_STRIDE*2)
-#define INPUT3 (AT)(SPARE*1)
+#define INPUT3 (AT)(SPARE*1) // SPARE is three strides
 
 // A tile leaves memory idle, so it prefetches the next block of float32 rows. AHEAD takes the last free register.
 #define AHEAD      G4

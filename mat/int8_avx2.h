@@ -1,6 +1,7 @@
 // What the three int8 forms for AVX2 share. VPMADDUBSW multiplies unsigned by signed bytes and adds pairs
 // of products into 16 bits, where they would saturate. The forms differ in how they keep that from happening.
 //
+// Needs: nothing.
 // Defines: the registers W*, T*, SPLAT, SPLAT2 and ONES; ADD_PAIRS, START_DOT, TILE_LOOP, PACK_ONE and PACK_FOUR.
 
 #include "../internal/isa/avx2.h"

@@ -32,7 +32,7 @@ type multiplyKernels struct{ tile, row isa.Kernel }
 
 var int8VNNI, int8AVX2Unsigned, int8AVX2Signed, int8AVX2Split, int8SDOT, int8NEON, int8NEONFull int8Kernels
 
-// The file int8_NAME_ARCH.s describes each form.
+// Each form has its own .s file, which says how it works.
 var (
 	formGo           = int8Form{panelCols: 16, callWork: 1 << 20}
 	formVNNI         = int8Form{kernels: &int8VNNI, panelCols: 64, callWork: 32 << 20, unsigned: true}
@@ -67,9 +67,9 @@ func chooseInt8Form(d *quant.Dense) *int8Form {
 // quads returns the number of lines that so many inputs take.
 func (f *int8Form) quads(inputs int) int {
 	if f.split {
-		return (inputs + 7) >> 3 << 1
+		return (inputs + 7) / 8 * 2
 	}
-	return (inputs + 3) >> 2
+	return (inputs + 3) / 4
 }
 
 // rowBytes returns the bytes that so many inputs take in a quantised row.
@@ -84,8 +84,9 @@ func (f *int8Form) rowBytes(inputs int) int {
 // rule, each column's four weights lie together. With inPairs, each 16 bytes hold the first two
 // weights of four columns, and then their last two.
 func (f *int8Form) place(i, j int) int {
+	inQuad := i & 3
 	if f.inPairs {
-		return j&^3*4 + i&2*4 + j&3*2 + i&1
+		return j/4*16 + inQuad/2*8 + j%4*2 + inQuad%2
 	}
-	return j*4 + i&3
+	return j*4 + inQuad
 }

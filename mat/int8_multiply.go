@@ -35,21 +35,6 @@ func (p *Int8) mulQuantized(dst []float32, dstStride int, q []float32, rows int,
 	p.multiply(p.form, &args, dst, viewAs[int8](q[headerLen:]), rows, 0, p.storedCols(padded), 0, next)
 }
 
-// Offset returns what the caller of Sums must add to each input, with wrap-around. It is 0 for a layer
-// whose inputs are Symmetric and NonNegative.
-func (p *Int8) Offset() int8 { return int8(p.offset) }
-
-// Sums sets dst[i*dstStride+j] to the exact Σ q·w of row i and unit first+j, for each j below cols. The
-// layer is Symmetric, with at most 32,768 inputs, and first is a multiple of 64. Weights are in -127..127, and so
-// is each q, plus Offset. A row is read up to a multiple of 4 bytes, and what that padding holds does not matter.
-func (p *Int8) Sums(dst []int32, dstStride int, q []int8, qStride, rows, first, cols int) {
-	form := p.form
-	if form.split { // the two forms lay out their weights alike
-		form = &formAVX2Signed
-	}
-	p.spanSums(form, dst, dstStride, q, qStride, rows, first, cols, 0)
-}
-
 // spanSums is Sums over the span that begins at the given input.
 func (p *Int8) spanSums(form *int8Form, dst []int32, dstStride int, q []int8, qStride, rows, first, cols, input int) {
 	quads := form.quads(min(int8Span, p.inputs-input))
@@ -94,7 +79,7 @@ func (p *Int8) choosePanels(args *multiplyArgs, first, end, line int) int {
 	left := mem.RoundUp(p.units, int8Align) - first
 	width := min(p.form.panelCols, left)
 	if left > width {
-		left &^= width - 1
+		left &^= width - 1 // rounds down to whole panels, whose width is a power of two
 	}
 	args.panel, args.panelBytes = &p.panels[first*p.lines+line*width], 4*width*p.lines
 	args.cols = min(left, end-first)
@@ -132,61 +117,3 @@ func (p *Int8) planPrefetch(args *multiplyArgs, next []float32, j, rows int) *fl
 }
 
 func asFloat(q *int8) *float32 { return (*float32)(unsafe.Pointer(q)) }
-
-// mulInSpans adds the sums of the spans in int64, and does the phases in Go. It serves portable
-// Go, and layers with so many inputs that an int32 could overflow.
-func (p *Int8) mulInSpans(dst []float32, dstStride int, q []float32, rows int) {
-	var sums [tileRows * maxPanelCols]int32
-	var totals [tileRows * maxPanelCols]int64
-	width, qStride := p.form.panelCols, p.quantizedLen()
-	for first := 0; first < p.units; first += width {
-		cols := min(width, p.units-first)
-		for i := 0; i < rows; i += tileRows {
-			n := min(tileRows, rows-i)
-			clear(totals[:n*cols])
-			for input := 0; input < p.inputs; input += int8Span {
-				p.spanSums(p.form, sums[:], cols, viewAs[int8](q[i*qStride+headerLen:]), 4*qStride, n, first, cols, input)
-				for j, sum := range sums[:n*cols] {
-					totals[j] += int64(sum)
-				}
-			}
-			for r := range n {
-				header, _ := rowParts(q[(i+r)*qStride:])
-				p.finishGo(dst[(i+r)*dstStride+first:][:cols], totals[r*cols:], header, first)
-			}
-		}
-	}
-}
-
-// finishGo is the portable twin of the phases, for one row of the panel that begins at column first.
-func (p *Int8) finishGo(dst []float32, sums []int64, row *rowHeader, first int) {
-	for j := 0; j < len(dst) && p.form.split; j++ {
-		sums[j] += int64(row.negatives)
-	}
-	if p.hasZeros {
-		totals, zeros := p.line(first, p.scaleLine+lineTotal), p.line(first, p.scaleLine+lineZero)
-		for j := range dst {
-			sums[j] -= int64(row.zero)*int64(totals[j]) + int64(row.total)*int64(zeros[j])
-		}
-	}
-	scales, bias := p.floatLine(first, lineScale), p.floatLine(first, lineBias)
-	for j := range dst {
-		// Some architectures would round twice on the way from int64 to float32. A float64 holds any sum.
-		dst[j] = float32(float32(float64(sums[j]))*float32(row.scale*scales[j])) + bias[j]
-		if p.relu {
-			dst[j] = max(dst[j], 0)
-		}
-	}
-}
-
-// panelSumsGo is the portable twin of the kernels' inner loop.
-func panelSumsGo(q, weights []int8) (sums [int8Align]int32) {
-	for ; len(q) >= 4; q, weights = q[4:], weights[4*int8Align:] {
-		q0, q1, q2, q3 := int32(q[0]), int32(q[1]), int32(q[2]), int32(q[3])
-		line := (*[4 * int8Align]int8)(weights)
-		for j := range sums {
-			sums[j] += q0*int32(line[4*j]) + q1*int32(line[4*j+1]) + q2*int32(line[4*j+2]) + q3*int32(line[4*j+3])
-		}
-	}
-	return sums
-}

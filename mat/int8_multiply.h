@@ -12,8 +12,16 @@
 // A tile is four rows by up to four vectors. Row r has its sums in Q(r), Q(4+r), Q(8+r) and Q(12+r).
 // Each vector of columns also has a register for its weights, W0 to W3, and a temporary, T0 to T3.
 //
-// Needs: int8_table.h; the registers W*, T* and SPLAT; and from the form, INPUT0 to INPUT3, DST_STRIDE, START_DOT, START_INPUTS,
-// POINT_AT_INPUTS, FETCH_TILE, FETCH_ROW, PASS_INPUTS, ADD_PRODUCTS, TILE_LOOP and FINISH_SUMS.
+// Needs: int8_table.h, the registers W*, T*, SPLAT and DST_STRIDE, and these from the form:
+//
+//	ADD_PRODUCTS(ROW, input, quad)   adds one quad of a row's inputs, times W0 to W3, to that row's sums
+//	INPUT0 to INPUT3                 where it finds each row's inputs
+//	START_DOT, START_INPUTS          run once, at the start of a kernel
+//	POINT_AT_INPUTS                  runs at the start of a tile
+//	FETCH_TILE, FETCH_ROW            run before one quad or four, and PASS_INPUTS after them
+//	TILE_LOOP                        the main loop of a tile
+//	FINISH_SUMS(ROWS)                adds whatever the form's products leave out
+//
 // Defines: VECTORS_1 to VECTORS_4, TILE, FIRST_ROW and the phases.
 
 #define DST        P0 // the tile's first row and column

@@ -1,5 +1,6 @@
 // What the int8 forms for NEON share. Each row's next quads are loaded into a register of its own.
 //
+// Needs: nothing.
 // Defines: the registers W*, T*, SPLAT, SPLAT2 and INPUT*; the encodings of the byte instructions; START_DOT,
 // DST_STRIDE, START_INPUTS, POINT_AT_INPUTS, FETCH_*, PASS_INPUTS, STORE_FIRST_LANE and STORE_BYTES_*.
 

@@ -1,7 +1,6 @@
 package mat
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/simdml/simdml/internal/isa"
@@ -9,7 +8,8 @@ import (
 	"github.com/simdml/simdml/internal/quant"
 )
 
-// rowHeader begins a quantised row. A byte for each input follows it: q plus the layer's offset.
+// rowHeader begins a quantised row. A byte for each input follows it: q plus the layer's offset. The split form
+// stores two bytes for each.
 type rowHeader struct {
 	scale   float32 // NaN if an input is not finite
 	inverse float32 // what Symmetric multiplies by
@@ -83,7 +83,7 @@ func (p *Int8) prepareQuantizer() {
 }
 
 // quantizedLen returns the number of float32 values that a quantised row takes up.
-func (p *Int8) quantizedLen() int { return p.quantizer.qRow >> 2 }
+func (p *Int8) quantizedLen() int { return p.quantizer.qRow / 4 }
 
 // quantize rounds rows of x, and writes them to q one after another.
 func (p *Int8) quantize(q, x []float32, xStride, rows int) {
@@ -123,69 +123,4 @@ func (k *int8Kernels) quantizeKernels(in *quant.Input) quantizeKernels {
 		return k.symmetricFactors
 	}
 	return k.symmetric
-}
-
-func rowParts(row []float32) (*rowHeader, []int8) {
-	return (*rowHeader)(unsafe.Pointer(&row[0])), viewAs[int8](row[headerLen:])
-}
-
-// quantizeGo is the portable twin of a measure kernel and a round kernel.
-func (p *Int8) quantizeGo(row, x []float32) {
-	header, bytes := rowParts(row)
-	*header = p.measureGo(x)
-	low, high := float64(p.quantizer.low-header.zero), float64(p.quantizer.high-header.zero)
-	for i := range x {
-		var steps float64
-		if p.input.Scheme == quant.Symmetric {
-			steps = float64(p.timesFactor(x, i)) * float64(header.inverse) // exact, as in a fused multiply-add
-		} else {
-			steps = min(max(float64(p.timesFactor(x, i)/header.scale), low), high)
-		}
-		rounded := int32(math.RoundToEven(steps))
-		header.total += rounded
-		bytes[i] = int8(rounded + header.zero + p.offset)
-	}
-	if p.form.split {
-		header.negatives = splitSigns(bytes, len(x))
-	}
-}
-
-// splitSigns spreads the first n bytes out as the split form stores them, and returns the row's negatives.
-func splitSigns(bytes []int8, n int) (negatives int32) {
-	clear(bytes[n:])
-	for i := n - 1; i >= 0; i-- { // backwards, since each byte moves to a later place
-		q, at := bytes[i], i+i&^3
-		bytes[i] = 0
-		bytes[at], bytes[at+4] = max(q, -q), q>>7
-		negatives -= int32(min(q, 0))
-	}
-	return negatives
-}
-
-func (p *Int8) measureGo(x []float32) (header rowHeader) {
-	var low, high float32
-	for i := range x {
-		v := p.timesFactor(x, i)
-		low, high = min(low, v), max(high, v)
-	}
-	extent := max(high, -low, leastMagnitude)
-	switch p.input.Scheme {
-	case quant.Symmetric:
-		header.scale, header.inverse = float32(extent*(1.0/127)), 127/extent
-	case quant.Dynamic:
-		extent = high - low
-		header.scale = max(extent/255, leastScale)
-		header.zero = int32(math.RoundToEven(float64(-low/header.scale))) - 128
-	case quant.Static:
-		header.scale, header.zero = p.quantizer.scale, p.quantizer.zero
-	}
-	header.scale += extent - extent // NaN unless the extent is finite
-	return header
-}
-
-func (p *Int8) timesFactor(x []float32, i int) float32 {
-	if p.input.Factors == nil {
-		return x[i]
-	}
-	return float32(x[i] * p.input.Factors[i])
 }

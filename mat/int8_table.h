@@ -1,6 +1,7 @@
 // A form's table of kernels, which is an int8Kernels.
 //
-// Needs: FORM, the table's name. Defines: FORM_ENTRY, and what call.h does.
+// Needs: FORM, the table's name.
+// Defines: FORM_ENTRY, and what call.h does.
 
 #include "../internal/isa/call.h"
 
