@@ -43,7 +43,7 @@ type QuantizedLayer struct {
 }
 
 // Quantize returns a copy of m whose dense layers have int8 weights, which makes it about a quarter of
-// the size and several times as fast. sample holds rows like those that the model will be given; a few
+// the size, and faster on SIMD. sample holds rows like those that the model will be given; a few
 // hundred are enough. Layers that are too small to gain stay float32. So do the most sensitive ones,
 // as many as it takes to keep the error on the sample within MaxError. The copy cannot be trained.
 func (m *Model) Quantize(sample mat.Matrix, options QuantizeOptions) (*Model, QuantizeReport, error) {
