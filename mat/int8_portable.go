@@ -119,19 +119,14 @@ func (p *Int8) finishGo(dst []float32, sums []int64, row *rowHeader, first int) 
 	}
 }
 
-// panelSumsGo is the portable twin of the kernels' inner loop. It takes two columns at a time, whose sums stay in registers.
+// panelSumsGo is the portable twin of the kernels' inner loop.
 func panelSumsGo(q, weights []int8) (sums [int8Align]int32) {
-	for j := 0; j < int8Align; j += 4 {
-		var s0, s1, s2, s3 int32
-		for i := 0; i < len(q)-3; i += 4 {
-			x, w := (*[4]int8)(q[i:]), (*[16]int8)(weights[i*int8Align+4*j:])
-			q0, q1, q2, q3 := int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3])
-			s0 += q0*int32(w[0]) + q1*int32(w[1]) + q2*int32(w[2]) + q3*int32(w[3])
-			s1 += q0*int32(w[4]) + q1*int32(w[5]) + q2*int32(w[6]) + q3*int32(w[7])
-			s2 += q0*int32(w[8]) + q1*int32(w[9]) + q2*int32(w[10]) + q3*int32(w[11])
-			s3 += q0*int32(w[12]) + q1*int32(w[13]) + q2*int32(w[14]) + q3*int32(w[15])
+	for ; len(q) >= 4; q, weights = q[4:], weights[4*int8Align:] {
+		q0, q1, q2, q3 := int32(q[0]), int32(q[1]), int32(q[2]), int32(q[3])
+		line := (*[4 * int8Align]int8)(weights)
+		for j := range sums {
+			sums[j] += q0*int32(line[4*j]) + q1*int32(line[4*j+1]) + q2*int32(line[4*j+2]) + q3*int32(line[4*j+3])
 		}
-		sums[j], sums[j+1], sums[j+2], sums[j+3] = s0, s1, s2, s3
 	}
 	return sums
 }
