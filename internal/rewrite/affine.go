@@ -8,9 +8,9 @@ import (
 	"github.com/simdml/simdml/internal/stats"
 )
 
-// maxOffset bounds the constant term of a folded node. Folding rounds that term, and when it is large
-// (a mean of 1e6 over a spread of 1) the input cancels it and leaves mostly the rounding error. Such
-// nodes stay apart. So does a shift before a dense layer, since the spread of its input is unknown.
+// maxOffset is the largest constant term that folding two nodes into one may produce. Folding rounds
+// that term, and if it is large, as with a mean of 1e6 and a spread of 1, the input cancels it and
+// leaves mostly the rounding error. For the same reason, no shift is folded into the layer after it.
 const maxOffset = 16
 
 // isModerate reports whether a factor leaves weights far from overflow and underflow.
@@ -21,17 +21,20 @@ func suitsAffine(values []float32) bool {
 	return !slices.ContainsFunc(values, func(v float32) bool { return !stats.Finite(v) || v != 0 && max(v, -v) < 0x1p-126 })
 }
 
-func addAffine(g *graph.Graph, x int, shift, scale []float32) int {
-	return g.Add(graph.Node{Op: graph.Affine, Shift: shift, Scale: scale}, x)
+func affine(shift, scale []float32) graph.Node {
+	return graph.Node{Op: graph.Affine, Shift: shift, Scale: scale}
 }
 
 // mustBeExact marks the nodes whose values are compared, rounded or used as indices further on.
 // There, 5.9999995 is no substitute for 6.
 func mustBeExact(g *graph.Graph) []bool {
 	exact := make([]bool, len(g.Nodes))
-	for i := range slices.Backward(g.Nodes) {
+	for i, uses := range slices.Backward(g.Uses()) {
+		if uses == 0 {
+			continue
+		}
 		n := &g.Nodes[i]
-		jumps := slices.Contains([]graph.Op{graph.Greater, graph.GreaterOrEqual, graph.Equal, graph.Round, graph.Lookup}, n.Op)
+		jumps := n.Op == graph.Greater || n.Op == graph.GreaterOrEqual || n.Op == graph.Equal || n.Op == graph.Round || n.Op == graph.Lookup
 		for k, in := range n.In {
 			exact[in] = exact[in] || jumps || n.Op == graph.Mask && k == 1 || exact[i] && n.Op != graph.Dense && n.Op != graph.Int8Dense
 		}
@@ -44,15 +47,15 @@ func invertDivisors(g *graph.Graph) *graph.Graph {
 	exact := mustBeExact(g)
 	return apply(g, func(to *graph.Graph, old, i int) int {
 		n := to.Nodes[i]
-		if n.Op != graph.Div || to.Nodes[n.In[1]].Op != graph.Constant || exact[old] {
+		if to.Nodes[n.In[1]].Op != graph.Constant || exact[old] {
 			return i
 		}
 		inverses := mapped(to.Nodes[n.In[1]].Values, func(v float32) float32 { return 1 / v })
 		if !suitsAffine(inverses) {
 			return i
 		}
-		return to.Add(graph.Node{Op: graph.Mul}, n.In[0], to.Add(graph.Node{Op: graph.Constant, Values: inverses}))
-	})
+		return to.Add(graph.Node{Op: graph.Mul}, n.In[0], replaceLast(to, graph.Node{Op: graph.Constant, Values: inverses}))
+	}, graph.Div)
 }
 
 // pairAffines turns arithmetic with a constant into Affine nodes, one for a shift and the scale after it.
@@ -60,9 +63,6 @@ func invertDivisors(g *graph.Graph) *graph.Graph {
 func pairAffines(g *graph.Graph) *graph.Graph {
 	return apply(g, func(to *graph.Graph, _, i int) int {
 		n := to.Nodes[i]
-		if n.Op != graph.Add && n.Op != graph.Sub && n.Op != graph.Mul {
-			return i
-		}
 		side := slices.IndexFunc(n.In, func(in int) bool { return to.Nodes[in].Op == graph.Constant })
 		if side < 0 || !suitsAffine(to.Nodes[n.In[side]].Values) {
 			return i
@@ -70,15 +70,15 @@ func pairAffines(g *graph.Graph) *graph.Graph {
 		x, c := n.In[1-side], to.Nodes[n.In[side]].Values
 		switch before := &to.Nodes[x]; {
 		case n.Op == graph.Add:
-			return addAffine(to, x, c, repeat(1, n.Width))
+			return replaceLast(to, affine(c, repeat(1, n.Width)), x)
 		case n.Op == graph.Sub:
 			sign := [...]float32{-1, 1}[side] // c − x is −(x − c)
-			return addAffine(to, x, mapped(c, func(v float32) float32 { return -v }), repeat(sign, n.Width))
+			return replaceLast(to, affine(mapped(c, func(v float32) float32 { return -v }), repeat(sign, n.Width)), x)
 		case before.Op == graph.Affine && all(before.Scale, 1):
-			return addAffine(to, before.In[0], before.Shift, c)
+			return replaceLast(to, affine(before.Shift, c), before.In...)
 		}
-		return addAffine(to, x, repeat(0, n.Width), c)
-	})
+		return replaceLast(to, affine(repeat(0, n.Width), c), x)
+	}, graph.Add, graph.Sub, graph.Mul)
 }
 
 // mergeAffines makes one node of two Affine nodes in a row, and drops those that do nothing.
@@ -86,26 +86,23 @@ func mergeAffines(g *graph.Graph) *graph.Graph {
 	exact := mustBeExact(g)
 	// gain is how much the Affine nodes after a node can magnify its rounding error.
 	gain := slices.Repeat([]float64{1}, len(g.Nodes))
-	for i := range slices.Backward(g.Nodes) {
-		if n := &g.Nodes[i]; n.Op == graph.Affine {
+	for i, uses := range slices.Backward(g.Uses()) {
+		if n := &g.Nodes[i]; n.Op == graph.Affine && uses > 0 {
 			gain[n.In[0]] = max(gain[n.In[0]], gain[i]*float64(max(slices.Max(n.Scale), -slices.Min(n.Scale))))
 		}
 	}
 	return apply(g, func(to *graph.Graph, old, i int) int {
-		n := to.Nodes[i]
-		if n.Op != graph.Affine {
-			return i
-		}
+		n := &to.Nodes[i]
 		if before := &to.Nodes[n.In[0]]; before.Op == graph.Affine && !exact[old] {
-			if shift, scale := compose(before, &n, gain[old]); shift != nil {
+			if shift, scale := compose(before, n, gain[old]); shift != nil {
 				n.In, n.Shift, n.Scale = before.In, shift, scale
 			}
 		}
 		if all(n.Shift, 0) && all(n.Scale, 1) {
 			return n.In[0]
 		}
-		return to.Add(n, n.In...)
-	})
+		return i
+	}, graph.Affine)
 }
 
 // compose returns the shift and scale that do a and then b, or nil if they would be less accurate.
@@ -131,9 +128,6 @@ func hoistAffines(g *graph.Graph) *graph.Graph {
 	const columnsPerCall = 32 // a kernel call costs about as much as this many columns
 	uses := g.Uses()
 	return apply(g, func(to *graph.Graph, old, i int) int {
-		if to.Nodes[i].Op != graph.Concat {
-			return i
-		}
 		var shift, scale []float32
 		parts, hoisted, otherColumns := slices.Clone(to.Nodes[i].In), 0, 0
 		for k, in := range parts {
@@ -145,9 +139,12 @@ func hoistAffines(g *graph.Graph) *graph.Graph {
 				otherColumns += n.Width
 			}
 		}
+		if hoisted == 1 && len(shift) == 2 && len(parts) == 2 && parts[0] == parts[1] { // scikit-learn's 1−p and p
+			return to.Add(affine(shift, scale), pick(to, parts[0], []int{0, 0}))
+		}
 		if hoisted < 2 || otherColumns > (hoisted-1)*columnsPerCall {
 			return i
 		}
-		return addAffine(to, to.Add(graph.Node{Op: graph.Concat}, parts...), shift, scale)
-	})
+		return to.Add(affine(shift, scale), replaceLast(to, graph.Node{Op: graph.Concat}, parts...))
+	}, graph.Concat)
 }

@@ -16,7 +16,7 @@ func foldIntoLayers(g *graph.Graph) *graph.Graph {
 	uses, exact, folds := g.Uses(), mustBeExact(g), map[int]int{}
 	return apply(g, func(to *graph.Graph, old, i int) int {
 		n := &to.Nodes[i]
-		if n.Op != graph.Affine && n.Op != graph.Pick || uses[g.Nodes[old].In[0]] != 1 || folds[n.In[0]] == maxFolds {
+		if uses[g.Nodes[old].In[0]] != 1 || folds[n.In[0]] == maxFolds {
 			return i
 		}
 		layer, count := to.Nodes[n.In[0]], folds[n.In[0]]
@@ -30,10 +30,10 @@ func foldIntoLayers(g *graph.Graph) *graph.Graph {
 		case exact[old] || !foldAffine(&layer, n):
 			return i
 		}
-		i = to.Add(layer, layer.In...)
+		i = replaceLast(to, layer, layer.In...)
 		folds[i] = count + 1
 		return i
-	})
+	}, graph.Affine, graph.Pick)
 }
 
 // pickUnits returns some columns of a matrix.

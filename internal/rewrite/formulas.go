@@ -3,6 +3,7 @@ package rewrite
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/graph"
@@ -20,11 +21,14 @@ const noMatch = -1
 // argument fits the value that a formula is applied to.
 var argument = named(varX, anything)
 
+var formulas = sync.OnceValue(func() []formula {
+	return slices.Concat(activationFormulas(), layerNormFormulas(), normFormulas(), int8Formulas())
+})
+
 // recognizeFormulas replaces the functions that exporters spell out by single nodes.
 func recognizeFormulas(g *graph.Graph) *graph.Graph {
-	formulas := slices.Concat(activationFormulas(), layerNormFormulas(), normFormulas(), int8Formulas())
 	return apply(g, func(to *graph.Graph, _, i int) int {
-		for _, f := range formulas {
+		for _, f := range formulas() {
 			for _, m := range f.pattern(match{Graph: to}, i) {
 				if j := f.replace(m); j != noMatch && to.Nodes[j].Width == to.Nodes[i].Width {
 					return j

@@ -18,45 +18,58 @@ const Erf = elementwise.Activation(len(elementwise.Activations))
 
 // Recognize replaces spelled-out formulas by the nodes that compute them. It changes no weight, so it
 // gives back the nodes of a graph that was itself spelled out for export.
-func Recognize(g *graph.Graph) *graph.Graph { return pairAffines(recognizeFormulas(tidy(g))) }
+func Recognize(g *graph.Graph) *graph.Graph {
+	return dropUnused(pairAffines(recognizeFormulas(tidy(g))))
+}
 
 // Simplify is Recognize, and then folds shifts and scales wherever that costs no accuracy.
 func Simplify(g *graph.Graph) *graph.Graph {
 	g = pairAffines(invertDivisors(recognizeFormulas(tidy(g))))
-	g = mergeAffines(foldIntoLayers(g))
-	// Twice, since a scaler is often a scale and then a shift.
-	return tidy(hoistAffines(hoistAffines(g)))
+	g = foldIntoLayers(g)
+	if g.Has(graph.Concat) {
+		g = tidy(hoistAffines(hoistAffines(mergeAffines(g)))) // twice, since a scaler is often a scale and then a shift
+	}
+	return dropUnused(mergeAffines(g))
 }
 
-// A rule is shown node i of the new graph, which is a copy of node old of the previous one. It returns
+// A rule may replace node i of the new graph, which is a copy of node old of the previous one. It returns
 // i to keep the node, or else the index of a node with the same value, which it may add.
 type rule func(to *graph.Graph, old, i int) int
 
-// apply shows each node that leads to an output to a rule, and drops the nodes that this leaves unused.
-func apply(g *graph.Graph, r rule) *graph.Graph {
+// apply runs a rule on the nodes that do one of the given operations, or on all if none is given. The
+// nodes that the rule replaces stay in the graph, unused, until the next pass.
+func apply(g *graph.Graph, r rule, ops ...graph.Op) *graph.Graph {
+	if ops != nil && !slices.ContainsFunc(ops, g.Has) {
+		return g
+	}
 	uses := g.Uses()
-	g = g.Rewrite(func(to *graph.Graph, old int, n graph.Node) int {
-		if n.Op == graph.Input {
-			return to.Add(n)
-		}
-		if uses[old] == 0 {
+	return g.Rewrite(func(to *graph.Graph, old int, n graph.Node) int {
+		if uses[old] == 0 && n.Op != graph.Input {
 			return -1
 		}
-		i := r(to, old, to.Add(n, n.In...))
+		i := to.Add(n, n.In...)
+		if n.Op != graph.Input && (ops == nil || slices.Contains(ops, n.Op)) {
+			i = r(to, old, i)
+		}
 		if n.Role != 0 {
 			to.Nodes[i].Role = n.Role
 		}
 		return i
 	})
-	if uses = g.Uses(); !slices.Contains(uses, 0) {
+}
+
+// replaceLast puts n in the place of the node that a rule has been given, and returns its index.
+func replaceLast(g *graph.Graph, n graph.Node, in ...int) int {
+	g.Nodes = g.Nodes[:len(g.Nodes)-1]
+	return g.Add(n, in...)
+}
+
+// dropUnused removes the nodes that the last rule has replaced.
+func dropUnused(g *graph.Graph) *graph.Graph {
+	if !slices.Contains(g.Uses(), 0) {
 		return g
 	}
-	return g.Rewrite(func(to *graph.Graph, old int, n graph.Node) int {
-		if uses[old] == 0 && n.Op != graph.Input {
-			return -1
-		}
-		return to.Add(n, n.In...)
-	})
+	return apply(g, func(_ *graph.Graph, _, i int) int { return i })
 }
 
 // all reports whether every value equals want.

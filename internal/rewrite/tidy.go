@@ -1,7 +1,7 @@
 package rewrite
 
 import (
-	"hash/maphash"
+	"math"
 	"reflect"
 	"slices"
 
@@ -10,8 +10,7 @@ import (
 
 // tidy merges picks, concats and clips, and computes equal nodes once. It changes no bit of a result.
 func tidy(g *graph.Graph) *graph.Graph {
-	uses, seen, seed := g.Uses(), map[uint64]int{}, maphash.MakeSeed()
-	starts := map[int][]int{}
+	uses, seen, starts := g.Uses(), make(map[uint64]int, len(g.Nodes)), map[int][]int{}
 	return apply(g, func(to *graph.Graph, old, i int) int {
 		switch was := &g.Nodes[old]; was.Op {
 		case graph.Pick:
@@ -21,8 +20,8 @@ func tidy(g *graph.Graph) *graph.Graph {
 		case graph.Clip:
 			i = mergeClips(to, i)
 		}
-		key := fingerprint(seed, &to.Nodes[i])
-		if twin, ok := seen[key]; ok && (twin == i || reflect.DeepEqual(to.Nodes[twin], to.Nodes[i])) {
+		key := fingerprint(&to.Nodes[i])
+		if twin, ok := seen[key]; ok && (twin == i || reflect.DeepEqual(&to.Nodes[twin], &to.Nodes[i])) {
 			return twin
 		}
 		seen[key] = i
@@ -31,20 +30,21 @@ func tidy(g *graph.Graph) *graph.Graph {
 }
 
 // fingerprint is the same for equal nodes, and seldom for others.
-func fingerprint(seed maphash.Seed, n *graph.Node) uint64 {
+func fingerprint(n *graph.Node) uint64 {
 	const sample = 64 // numbers from the start of a list that may be very long
-	var h maphash.Hash
-	h.SetSeed(seed)
-	maphash.WriteComparable(&h, [...]int{int(n.Op), int(n.Activation), n.Width})
-	for _, i := range slices.Concat(n.In, n.Columns) {
-		maphash.WriteComparable(&h, i)
-	}
-	for _, list := range [][]float32{{n.Alpha}, n.Weights, n.Bias, n.Values, n.Shift, n.Scale, n.Low, n.High} {
-		for _, v := range list[:min(len(list), sample)] {
-			maphash.WriteComparable(&h, v)
+	hash := uint64(n.Op)<<40 | uint64(n.Activation)<<32 | uint64(n.Width)
+	mix := func(bits uint32) { hash = (hash ^ uint64(bits)) * 0x100000001b3 } // as FNV-1a does
+	for _, list := range [...][]int{n.In, n.Columns} {
+		for _, i := range list {
+			mix(uint32(i))
 		}
 	}
-	return h.Sum64()
+	for _, list := range [...][]float32{{n.Alpha}, n.Weights, n.Bias, n.Values, n.Shift, n.Scale, n.Low, n.High} {
+		for _, v := range list[:min(len(list), sample)] {
+			mix(math.Float32bits(v + 0)) // which turns −0 into 0
+		}
+	}
+	return hash
 }
 
 // tidyPick takes columns from as far back as it can: through other picks, and from the part of a
