@@ -83,8 +83,12 @@ func (n *node) softsign() *value {
 }
 
 func (n *node) hardSigmoid() *value {
-	y := n.add(n.mul(n.in(0), number(n.float("alpha", 0.2))), number(n.float("beta", 0.5)))
-	return n.clamp(y, number(0), number(1))
+	return n.clampedLine(n.in(0), n.float("alpha", 0.2), n.float("beta", 0.5))
+}
+
+// clampedLine returns alpha·x + beta, kept from 0 to 1.
+func (m *importer) clampedLine(x *value, alpha, beta float64) *value {
+	return m.clamp(m.add(m.mul(x, number(alpha)), number(beta)), number(0), number(1))
 }
 
 func (n *node) clip() *value {

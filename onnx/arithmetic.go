@@ -87,11 +87,13 @@ func (m *importer) combine(op graph.Op, a, b *value) *value {
 		return like
 	case !b.computed && (op == graph.Min || op == graph.Max):
 		requireKnown(b.floats()...)
-		clip := graph.Node{Op: graph.Clip, Low: narrow(b.floats()), High: filled(math.Inf(1), a.size())}
+		clip := graph.Node{Op: graph.Clip, Low: b.float32s(), High: filled(math.Inf(1), a.size())}
 		if op == graph.Min {
 			clip.Low, clip.High = filled(math.Inf(-1), a.size()), clip.Low
 		}
 		return like.with(m.emit(clip, a))
+	case op == graph.Mul && (a.isLargeInteger() || b.isLargeInteger()):
+		refuse("it multiplies by an integer of 2²⁴ or more, which float32 cannot hold exactly: do that part, such as a hash, in Go")
 	case b.dataType == typeDouble && !b.computed && (op == graph.Mul || op == graph.Div):
 		if slices.ContainsFunc(b.numbers, func(x float64) bool { return x != 0 && !math.IsInf(x, 0) && !fitsFloat32(x) }) {
 			refuse("it holds a float64 factor that float32 cannot: rescale the model's inputs")
@@ -102,6 +104,11 @@ func (m *importer) combine(op graph.Op, a, b *value) *value {
 		return m.withRemainder(op, y, b)
 	}
 	return y
+}
+
+// isLargeInteger reports whether v is a constant with an integer that float32 would confuse with its neighbours.
+func (v *value) isLargeInteger() bool {
+	return !v.dataType.isFloat() && v.dataType != untyped && slices.ContainsFunc(v.numbers, func(x float64) bool { return math.Abs(x) >= 1<<24 })
 }
 
 func fitsFloat32(x float64) bool { return math.Abs(x) >= 0x1p-126 && math.Abs(x) <= math.MaxFloat32 }
@@ -132,7 +139,7 @@ func combineOpenSize(op graph.Op, x, y float64) float64 {
 	case op == graph.Equal && (y <= 0 || batchMultiple(y) != 0):
 		return truth(batchMultiple(x) == batchMultiple(y))
 	case op == graph.Mul || op == graph.Div:
-		if result := onConstants[op](multiple, y); result >= 1 && result == math.Trunc(result) {
+		if result := onConstants[op](multiple, y); result >= 1 && isWhole(result) {
 			return openSize(saturate(result))
 		}
 	}
@@ -156,12 +163,17 @@ func (n *node) pow() *value {
 	if !x.computed && x.size() > 0 && slices.Min(x.floats()) > 0 {
 		return n.activate(elementwise.Exp, n.mul(p, x.transformed(typeFloat, log))).typed(x.dataType)
 	}
+	if exponents := p.floats(); len(exponents) > 1 && !slices.ContainsFunc(exponents, isWhole) { // scikit-learn's PowerTransformer
+		return n.activate(elementwise.Exp, n.mul(n.activate(elementwise.Log, x), p))
+	}
 	return n.stretch(n.raise(x, p.scalar()), commonShape(x, p))
 }
 
+func isWhole(x float64) bool { return x == math.Trunc(x) }
+
 // power returns x to the p, which is exact for small whole numbers.
 func power(x, p float64) float64 {
-	if p != math.Trunc(p) || math.Abs(p) > 1<<10 {
+	if !isWhole(p) || math.Abs(p) > 1<<10 {
 		return exp(float64(p * log(x)))
 	}
 	y := 1.0
@@ -185,7 +197,7 @@ func (m *importer) raise(x *value, p float64) *value {
 		return x
 	case p == 0.5:
 		return m.activate(elementwise.Sqrt, x)
-	case p != math.Trunc(p):
+	case !isWhole(p):
 		return m.activate(elementwise.Exp, m.mul(m.activate(elementwise.Log, x), number(p)))
 	case int(p)%2 == 1:
 		return m.mul(m.raise(x, p-1), x)

@@ -142,7 +142,7 @@ func TestBackendCases(t *testing.T) {
 		}
 		rows := func(name string, width int) [][]float32 {
 			tensor := new(importer).tensor(must(os.ReadFile(filepath.Join(folder, "test_data_set_0", name))))
-			return slices.Collect(slices.Chunk(narrow(tensor.floats()), width))
+			return slices.Collect(slices.Chunk(tensor.float32s(), width))
 		}
 		want := rows("output_0.pb", model.Outputs())
 		for i, row := range rows("input_0.pb", model.Inputs()) {

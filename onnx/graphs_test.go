@@ -53,6 +53,18 @@ func TestFormulas(t *testing.T) {
 			row{1, -2, 3}, row{0.148250, -1.18600, 1.03775}},
 		// z = σ(1), r = σ(0.5), and the candidate is tanh(1 + 2·(r·0.5) + 0.25).
 		{"input x N,1,1; input h N,1,1; s,y GRU x 1x3x1:1,0,1 1x3x1:0,1,2 1x6:0,0,0,0,0,0.25 _ h layout=1", row{1, 0.5}, row{0.622057}},
+		// tf2onnx lists the absent peepholes. The gates are 0.25·x + 0.5, so the state is 0.75·tanh(0.75·tanh(1)).
+		{"input x 1,N,1; s,y LSTM x 1x4x1:1,1,1,1 1x4x1:0,0,0,0 _ _ _ _ _ activations=HardSigmoid,tanh,Tanh activation_alpha=0.25,", row{1}, row{0.387178}},
+		// With its state as an input, a graph that leaves time open runs one step.
+		{"input x T,1,1; input h 1,1,1; y RNN x 1x1x1:2 1x1x1:3 1x2:1,-4 _ h", row{0.5, 1}, row{0.761594}},
+		{"input x N,T,1; input h N,1,1; y RNN x 1x1x1:2 1x1x1:3 1x2:1,-4 _ h layout=1", row{0.5, 1}, row{0.761594}},
+		{"input x iN,3; y Mod x i:7", row{16777215, -1, 14}, row{0, 6, 0}},
+		{"y Mod x 2 fmod=1", row{5.5, -3, 4}, row{1.5, -1, 0}},
+		{"input x iN,3; y Cast x to=3", row{300, -129, 127}, row{44, 127, 127}},
+		{"a Greater x 0; b Greater x 1; y Xor a b", row{0, 1, 2}, row{0, 1, 0}},
+		{"y Pow x 3:0.5,1.5,-0.5", row{0, 4, 4}, row{0, 8, 0.5}},
+		{"input x N,2,2; y GlobalMaxPool x", row{1, 2, 4, 3}, row{2, 4}},
+		{"input x N,2,2; t Transpose x perm=1,2,0; g GatherND t i3x2:1,0,0,1,-1,-1; y Transpose g", row{1, 2, 3, 4}, row{3, 2, 4}},
 		// Each row has its own scale: 0.1 is 85 steps of 0.3/255.
 		{"input x N,2; q,s,z DynamicQuantizeLinear x; m MatMulInteger q q2x1:1,1 z; c Cast m to=1; k Mul s 1; y Mul c k", row{0.1, 0.3}, row{0.4}},
 		{"input x N,2; q QuantizeLinear x 1 u:0; d DequantizeLinear q 1 u:0; w DequantizeLinear q2x1:127,127 1; y MatMul d w", row{255, 1e30}, row{64770}},

@@ -15,25 +15,33 @@ import (
 // and whatever depends on an input becomes steps of the model.
 type importer struct {
 	*file
-	reading
 	main     *scope
 	steps    graph.Graph
-	inputs   []*value // what each Input node stands for, once it is used
-	budget   int64
+	inputs   []*value        // what each Input node stands for, once it is used
+	budget   int64           // the numbers that the load may still compute
 	credited map[string]bool // the weights files that have added to the budget
 
-	couldDiffer reading // the choices that this file has depended on
+	reading    reading
+	couldHelp  [numReadings]bool // the other readings that would change something in this graph
+	takesState bool              // a recurrent operator has started from a state that is not constant
 }
 
-// reading settles what a graph leaves open about its batch. The zero reading is tried first.
-type reading struct {
-	fixedIsOneRow     bool // an input of fixed shape is one row, even if its first axis could be a batch
-	squeezeKeepsBatch bool // a Squeeze without axes acts as on several rows, and not as on one
-}
+// reading is a way to understand the shapes of a graph, where ONNX does not say what a row is.
+// If the usual one fails, the others are tried in turn.
+type reading int
+
+const (
+	usualReading      reading = iota
+	squeezeKeepsBatch         // a Squeeze without axes acts as it would on several rows
+	fixedIsOneRow             // an input of fixed shape is one row, even if its first axis could be a batch
+	openIsOneStep             // likewise, and every open axis has size 1, since one of them is time
+	numReadings
+)
 
 func newImporter(f *file, r reading) *importer {
 	m := &importer{file: f, reading: r, budget: freeWork + workPerByte*f.size, credited: map[string]bool{}}
 	m.main = m.newScope(f.body, nil)
+	m.steps.Nodes = make([]graph.Node, 0, len(m.main.sources)+1)
 	for _, info := range f.body.children(graphInput) {
 		if name := info.text(infoName); m.main.sources[name] == nil { // old exporters list the weights too
 			step := m.steps.Add(graph.Node{Op: graph.Input, Name: name})
@@ -67,17 +75,17 @@ func (m *importer) emit(n graph.Node, in ...*value) int {
 
 // stepOf returns the step that computes v. For a constant, it adds one.
 func (m *importer) stepOf(v *value) int {
-	if v = v.typed(typeFloat); v.computed {
+	if v.computed && v.dataType != typeString {
 		return v.step
 	}
-	requireKnown(v.floats()...)
-	return m.emit(graph.Node{Op: graph.Constant, Values: narrow(v.floats())})
+	requireKnown(v.typed(typeFloat).floats()...)
+	return m.emit(graph.Node{Op: graph.Constant, Values: v.float32s()})
 }
 
 // requireKnown refuses a NaN, which most often stands for an open batch size.
 func requireKnown(numbers ...float64) {
 	if slices.ContainsFunc(numbers, math.IsNaN) {
-		refuse("it computes with the batch size, or with a constant that is NaN")
+		refuse("it computes with a constant that is NaN, or with the batch size: export the model for a batch of one row")
 	}
 }
 
@@ -92,15 +100,16 @@ func (m *importer) input(info message, step int) *value {
 	for axis, dim := range tensor.child(typeShape).children(shapeDim) {
 		size := dim.integer(dimValue)
 		if size < 1 && v.batch.size != 0 {
+			m.couldHelp[openIsOneStep] = true
 			refuse("axes %d and %d both have no fixed size, and only the batch may be left open: export with the other one fixed", v.batch.axis, axis)
 		}
-		if size < 1 {
-			v.batch, size = batch{axis, anySize}, 1
+		if size < 1 && m.reading != openIsOneStep {
+			v.batch = batch{axis, anySize}
 		}
-		v.shape = append(v.shape, size)
+		v.shape = append(v.shape, max(size, 1))
 	}
-	if v.batch.size == 0 && v.rank() > 1 && v.shape[0] > 1 && !m.fixedIsOneRow {
-		m.couldDiffer.fixedIsOneRow = true
+	if v.batch.size == 0 && v.rank() > 1 && v.shape[0] > 1 && m.reading < fixedIsOneRow {
+		m.couldHelp[fixedIsOneRow] = true
 		v.batch, v.shape[0] = batch{0, v.shape[0]}, 1
 	}
 	m.inputs[step], m.steps.Nodes[step].Width = v, m.spend(v.size())
@@ -134,11 +143,12 @@ type source struct {
 }
 
 func (m *importer) newScope(body message, outer *scope) *scope {
-	s := &scope{sources: map[string]*source{}, outer: outer}
-	for _, tensor := range body.children(graphInitializer) {
+	tensors, nodes := body.children(graphInitializer), body.children(graphNode)
+	s := &scope{sources: make(map[string]*source, len(tensors)+len(nodes)+1), outer: outer}
+	for _, tensor := range tensors {
 		s.define(&source{outputs: []string{tensor.text(tensorName)}, decode: func() *value { return m.tensor(tensor) }})
 	}
-	s.defineNodes(body.children(graphNode))
+	s.defineNodes(nodes)
 	return s
 }
 

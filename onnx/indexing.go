@@ -50,13 +50,13 @@ func (n *node) gatherElements() *value {
 		refuse("its indices of shape %v do not cover %v", indices.dims(), x.dims())
 	}
 	// The choices go on a last axis of their own, along which a mask keeps one.
-	choices := n.permute(x, append(slices.Delete(sequence(x.rank()), axis, axis+1), axis)).withAxes([]int{axis})
+	choices := n.permute(x, append(slices.Delete(sequence(x.rank()), axis, axis+1), axis)).withAxis(axis)
 	fromStart := indices
 	if !indices.computed {
 		fromStart = indices.transformed(typeInt64, func(i float64) float64 { return float64(position(saturate(i), size)) })
 	}
 	kept := n.choose(n.indicators(fromStart, counting(size), true), choices, number(0))
-	return n.reduce(graph.Add, kept, []int{-1}).withoutAxes([]int{-1}).typed(x.dataType)
+	return n.reduce(graph.Add, kept, []int{-1}).withoutAxes(-1).typed(x.dataType)
 }
 
 // lookUp replaces each index by that row of a constant table.
@@ -124,23 +124,49 @@ func (n *node) split() *value {
 	})...)
 }
 
-// scatter serves an assignment to part of a tensor, at constant indices.
-func (n *node) scatter() *value {
-	x, indices, updates := n.in(0), n.in(1), n.in(2)
-	depth := indices.shape[indices.axis(-1)]
-	if n.text("reduction", "none") != "none" || depth < 1 || depth > x.rank() || x.size() == 0 ||
-		!slices.Equal(updates.shape, slices.Concat(indices.shape[:indices.rank()-1], x.shape[depth:])) {
-		refuse("its shapes do not fit, or it adds to what is there: build the tensor with a concat")
+// places lists the elements of x that GatherND or ScatterND addresses, and returns the shape that they
+// form. Each vector along the last axis of indices selects on the first axes of x.
+func (m *importer) places(x, indices *value) (elements []int, like *value) {
+	depth, last := indices.shape[indices.axis(-1)], indices.rank()-1
+	if depth < 1 || depth > x.rank() || x.size() == 0 || indices.batch.size != 0 {
+		refuse("its indices of shape %v do not fit %v", indices.dims(), x.dims())
 	}
-	sources, next, length := sequence(n.spend(x.size())), x.size(), product(x.shape[depth:])
+	like = &value{shape: slices.Concat(indices.shape[:last], x.shape[depth:]), batch: x.batch}
+	if x.batch.size != 0 {
+		like.batch.axis += last - depth
+	}
+	elements, length := make([]int, 0, m.spend(like.size())), product(x.shape[depth:])
 	for place := range slices.Chunk(indices.ints(), depth) {
 		start := 0
 		for axis, index := range place {
 			start = start*x.shape[x.rowAxis(axis)] + position(index, x.shape[axis])
 		}
-		for j := range n.spend(length) {
-			sources[start*length+j], next = next, next+1
+		for j := range length {
+			elements = append(elements, start*length+j)
 		}
+	}
+	return elements, like
+}
+
+// gatherND serves indexing by several lists, as when DLRM takes a triangle of its dot products.
+func (n *node) gatherND() *value {
+	if n.flag("batch_dims") {
+		refuse("it has indices for each row: pick those elements in Go")
+	}
+	elements, like := n.places(n.in(0), n.in(1))
+	return n.picked(n.in(0), elements).shapedLike(like)
+}
+
+// scatter serves an assignment to part of a tensor, at constant indices.
+func (n *node) scatter() *value {
+	x, updates := n.in(0), n.in(2)
+	elements, like := n.places(x, n.in(1))
+	if n.text("reduction", "none") != "none" || !slices.Equal(updates.shape, like.shape) {
+		refuse("its shapes do not fit, or it adds to what is there: build the tensor with a concat")
+	}
+	sources := sequence(n.spend(x.size()))
+	for i, element := range elements {
+		sources[element] = x.size() + i
 	}
 	return n.picked(n.join([]*value{x, updates}), sources).shapedLike(x)
 }

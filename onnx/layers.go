@@ -9,28 +9,39 @@ import (
 // denseLayer returns a Dense node with no bias, whose weights are alpha times the constant matrix w. If
 // transposed, w has a row for each unit, and not for each input.
 func denseLayer(w *value, transposed bool, alpha float64) graph.Node {
-	w.requireNumbers()
-	inputs, units := w.shape[0], w.shape[1]
-	inputStride, unitStride := units, 1
+	layer, units := graph.Node{Op: graph.Dense}, w.shape[1]
 	if transposed {
-		inputs, units, inputStride, unitStride = units, inputs, 1, units
+		layer.Weights, units = transposedWeights(w), w.shape[0]
+	} else {
+		layer.Weights = w.float32s()
 	}
-	layer := graph.Node{Op: graph.Dense, Weights: make([]float32, w.size()), Bias: make([]float32, units)}
-	const band = 16 // rows copied together, so that a transposing copy uses whole cache lines
-	for first := 0; first < inputs; first += band {
-		for left := 0; left < units; left += band {
-			for i := first; i < min(first+band, inputs); i++ {
-				row := layer.Weights[i*units:][left:min(left+band, units)]
-				for j := range row {
-					row[j] = float32(alpha * w.at(i*inputStride+(left+j)*unitStride))
-				}
-			}
-		}
+	layer.Bias = make([]float32, units)
+	for i := 0; alpha != 1 && i < len(layer.Weights); i++ {
+		layer.Weights[i] *= float32(alpha)
 	}
 	if steps := w.gridSteps; len(steps) == 1 || len(steps) == units { // for package rewrite, which checks them
 		layer.Scale = generate(units, func(j int) float32 { return float32(alpha * steps[j%len(steps)]) })
 	}
 	return layer
+}
+
+// transposedWeights copies a constant matrix a band of rows at a time, so that it writes whole cache lines.
+func transposedWeights(w *value) []float32 {
+	const band = 16
+	w.requireNumbers()
+	rows, columns := w.shape[0], w.shape[1]
+	weights, buffer := make([]float32, w.size()), make([]float32, min(band, rows)*columns)
+	for first := 0; first < rows && columns > 0; first += band {
+		count := min(band, rows-first)
+		source := w.copyTo(buffer[:count*columns], first*columns)
+		for j := range columns {
+			run := weights[j*rows+first:][:count]
+			for i := range run {
+				run[i] = source[i*columns+j]
+			}
+		}
+	}
+	return weights
 }
 
 // dense applies a layer to a vector.
@@ -66,20 +77,23 @@ func (m *importer) multiply(a, b *value) *value {
 	case a.rank() == 0 || b.rank() == 0 || a.size() == 0 || b.size() == 0:
 		refuse("an operand is a scalar, or empty")
 	case a.rank() == 1: // a vector stands for a matrix of one row on the left, or one column on the right
-		y := m.multiply(a.withAxes([]int{0}), b)
-		return y.withoutAxes([]int{-min(2, b.rank())})
+		y := m.multiply(a.withAxis(0), b)
+		return y.withoutAxes(-min(2, b.rank()))
 	case b.rank() == 1:
-		return m.multiply(a, b.withAxes([]int{1})).withoutAxes([]int{-1})
+		return m.multiply(a, b.withAxis(1)).withoutAxes(-1)
 	case !a.computed && b.computed && a.batch.size == 0:
 		return m.swapLastAxes(m.multiply(m.swapLastAxes(b), m.swapLastAxes(a)))
 	case b.computed || b.batch.size != 0: // dot products, as between two embeddings
 		if a.shape[a.rowAxis(-1)] != b.shape[b.rowAxis(-2)] {
 			refuse("cannot multiply shapes %v and %v", a.dims(), b.dims())
 		}
-		products := m.mul(a.withAxes([]int{-2}), m.swapLastAxes(b).withAxes([]int{-3}))
-		return m.reduce(graph.Add, products, []int{-1}).withoutAxes([]int{-1})
+		products := m.mul(a.withAxis(-2), m.swapLastAxes(b).withAxis(-3))
+		return m.reduce(graph.Add, products, []int{-1}).withoutAxes(-1)
 	}
-	// b is a stack of matrices, most often of one. Each vector of a meets the matrix at its own place.
+	if b.rank() == 2 {
+		return m.applyLayer(denseLayer(b, false, 1), a)
+	}
+	// b is a stack of matrices. Each vector of a meets the matrix at its own place.
 	matrix := b.shape[b.rank()-2:]
 	layers := generate(b.size()/product(matrix), func(i int) graph.Node {
 		return denseLayer(m.section(b, i*product(matrix), product(matrix)).reshaped(matrix, batch{}), false, 1)
@@ -120,7 +134,7 @@ func (n *node) generalProduct(a, b, c *value) (y *value) {
 	if a.computed && !b.computed && b.batch.size == 0 {
 		layer := denseLayer(b, n.flag("transB"), n.float("alpha", 1))
 		if c != nil && !c.computed && c.size() == len(layer.Bias) && c.rank() > 0 && c.shape[c.rank()-1] == c.size() && c.isFinite() {
-			layer.Bias, c = narrow(c.floats()), nil
+			layer.Bias, c = c.float32s(), nil
 		}
 		y = n.applyLayer(layer, a)
 	} else {

@@ -35,10 +35,6 @@ func ones(count int) []int { return slices.Repeat([]int{1}, count) }
 
 func filled(x float64, count int) []float32 { return slices.Repeat([]float32{float32(x)}, count) }
 
-func narrow(numbers []float64) []float32 {
-	return generate(len(numbers), func(i int) float32 { return float32(numbers[i]) })
-}
-
 // isSequence reports whether indices equals sequence(count).
 func isSequence(indices []int, count int) bool {
 	for i, index := range indices {

@@ -8,12 +8,14 @@ package onnx
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/simdml/simdml/internal/graph"
 	"github.com/simdml/simdml/internal/modelfile"
@@ -27,7 +29,7 @@ type Option struct {
 }
 
 // Output names the graph outputs that the model computes, in the order in which a prediction is to
-// hold them. The default is the first one that depends on an input.
+// hold them. The default is the first one that depends on an input. Empty names are ignored.
 func Output(names ...string) Option { return Option{outputs: names} }
 
 // OtherOutputs makes a load store in names the graph's outputs that the model does not compute.
@@ -80,10 +82,9 @@ func load(errorPrefix string, options []Option, open func() *file) (model *net.M
 	var outputs []string
 	others := new([]string)
 	for _, option := range options {
-		if outputs = append(outputs, option.outputs...); option.others != nil {
-			others = option.others
-		}
+		outputs, others = append(outputs, option.outputs...), cmp.Or(option.others, others)
 	}
+	outputs = slices.DeleteFunc(outputs, func(name string) bool { return name == "" })
 	if err = try(func() {
 		f := open()
 		g := f.convert(outputs)

@@ -84,7 +84,7 @@ func TestOperators(t *testing.T) {
 		{"q ReduceSumSquare x i1:1; c Max q 25; s Sqrt c; r Reciprocal s; y Mul x r", "l2_norm", row{0.2, -0.4, 0.6}},
 		{"n Neg x; y ml/Normalizer n norm=MAX", "affine max_norm", row{-0.333333, 0.666667, -1}},
 		{"y ml/LinearClassifier x coefficients=1.0,1.0,0.0 classlabels_ints=3,4 post_transform=LOGISTIC",
-			"dense affine concat affine softmax", row{0.731059, 0.268941}},
+			"dense pick affine softmax", row{0.731059, 0.268941}},
 		{"a,b,c Split x axis=1; s Mul a 2; t Sub c 1; y Concat s b t axis=1", "affine", row{2, -2, 2}},
 		{"r Reshape x i2:1,-1; y MatMul r " + weights, "dense", row{10, 12}},
 		{"y Add x 3:0,-Inf,0; output s; s Softmax y", "constant add softmax", row{0.119203, 0, 0.880797}},
@@ -159,6 +159,8 @@ func TestRefusals(t *testing.T) {
 		"input x 1,1,2; y Conv x 1x1x2:1,2 pads=0,1":                     "convolution",
 		"input x 2,1,1; y RNN x 1x1x1:1 1x1x1:1 direction=bidirectional": "both ways",
 		"input x 2,N,1; y RNN x 1x1x1:1 1x1x1:1":                         "export one time step",
+		"input x T,1,1; y RNN x 1x1x1:1 1x1x1:1":                         "export one time step",
+		"input x iN,1; y Mul x i:2654435761":                             "cannot hold exactly",
 		"y ArgMax x axis=1 select_last_index=1":                          "first of the largest",
 		"y ml/OneHotEncoder x cats_int64s=1,16777217":                    "cannot hold exactly",
 		"y BatchNormalization x 1 1 1 1 training_mode=1":                 "training mode",
@@ -181,7 +183,7 @@ func TestChoiceOfOutput(t *testing.T) {
 	wantError(t, err, `output "sample"`, "RandomNormalLike", `would load: ["masked" "mean"]`)
 	_, err = LoadBytes(file, Output("typo"))
 	wantError(t, err, `no output "typo"`, `"mean"`)
-	named, first := must(LoadBytes(file, Output("mean"))), must(LoadBytes(assemble(graph+"output version mean sample")))
+	named, first := must(LoadBytes(file, Output("mean"))), must(LoadBytes(assemble(graph+"output version mean sample"), Output("")))
 	if outline(named) != "tanh" || outline(first) != "tanh" {
 		t.Errorf("steps %q and %q", outline(named), outline(first))
 	}

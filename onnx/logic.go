@@ -24,6 +24,7 @@ func (m *importer) not(x *value) *value { return m.sub(number(1), x) }
 
 func (n *node) and() *value { return n.both(n.in(0), n.in(1)) }
 func (n *node) or() *value  { return n.not(n.both(n.not(n.in(0)), n.not(n.in(1)))) }
+func (n *node) xor() *value { return n.not(n.combine(graph.Equal, n.in(0), n.in(1))) }
 
 // both is And. A comparison with NaN gives NaN here, which must not matter where the other operand is
 // false: graphs test for missing values that way.
@@ -95,7 +96,7 @@ func (m *importer) choose(condition, a, b *value) *value {
 // indicators adds a last axis to x, which is 1 at the category that x holds and 0 elsewhere. If strict,
 // a value that is none of the categories makes the prediction fail.
 func (m *importer) indicators(x, categories *value, strict bool) *value {
-	y := m.combine(graph.Equal, x.withAxes([]int{-1}), categories.flat()).typed(typeFloat)
+	y := m.combine(graph.Equal, x.withAxis(-1), categories.flat()).typed(typeFloat)
 	if strict && y.computed {
 		// Only a Lookup can fail. This one's table has a row for "no unknown value", and no other.
 		unknown := m.sub(number(float64(x.size())), m.reduce(graph.Add, y.flat(), []int{0}))

@@ -3,7 +3,6 @@ package onnx
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -57,10 +56,14 @@ func (n *node) run() []*value {
 	case len(n.inputs) > op.maxInputs:
 		refuse("it has %d inputs, and takes at most %d", len(n.inputs), op.maxInputs)
 	}
-	for _, name := range slices.Sorted(maps.Keys(n.attributes)) {
-		if !slices.Contains(strings.Fields(op.attributes), name) {
-			refuse("attribute %q is not supported: export the model without that option", name)
+	var unknown []string
+	for name := range n.attributes {
+		if !strings.Contains(" "+op.attributes+" ", " "+name+" ") {
+			unknown = append(unknown, name)
 		}
+	}
+	if unknown != nil {
+		refuse("attribute %q is not supported: export the model without that option", slices.Min(unknown))
 	}
 	for _, v := range n.inputs {
 		if v != nil {
@@ -115,7 +118,10 @@ func (n *node) setting(names ...string) *value {
 func (n *node) operand(i int, name string) *value { return cmp.Or(n.optional(i), n.setting(name)) }
 
 func (n *node) float(name string, otherwise float64) float64 {
-	return cmp.Or(n.setting(name), number(otherwise)).scalar()
+	if v := n.setting(name); v != nil {
+		return v.scalar()
+	}
+	return otherwise
 }
 
 func (n *node) int(name string, otherwise int) int {

@@ -38,7 +38,7 @@ func (n *node) layerNorm() *value {
 	if gain.computed || bias.computed || !slices.Equal(commonShape(gain, bias, vector).shape, vector.shape) {
 		return n.add(n.mul(n.eachVector(x, axes, normalize), gain), bias)
 	}
-	norm.Scale, norm.Bias = narrow(n.stretch(gain, vector).floats()), narrow(n.stretch(bias, vector).floats())
+	norm.Scale, norm.Bias = n.stretch(gain, vector).float32s(), n.stretch(bias, vector).float32s()
 	return n.eachVector(x, axes, normalize)
 }
 

@@ -30,7 +30,7 @@ func init() {
 	const (
 		broadcast = "axis broadcast" // before opset 7
 		reducing  = "axes keepdims noop_with_empty_axes"
-		recurrent = "activations direction hidden_size layout output_sequence "
+		recurrent = "activations activation_alpha activation_beta direction hidden_size layout output_sequence "
 		quantized = "axis block_size output_dtype saturate"
 	)
 	operators = map[string]operator{
@@ -41,7 +41,7 @@ func init() {
 		"LayerNormalization": {(*node).layerNorm, 3, "axis epsilon stash_type"},
 		"RMSNormalization":   {(*node).rmsNorm, 2, "axis epsilon stash_type"},
 		"LpNormalization":    {(*node).lpNorm, 1, "axis p"},
-		"LSTM":               {(*node).lstm, 7, recurrent + "input_forget"},
+		"LSTM":               {(*node).lstm, 8, recurrent + "input_forget"},
 		"GRU":                {(*node).gru, 6, recurrent + "linear_before_reset"},
 		"RNN":                {(*node).rnn, 6, recurrent},
 
@@ -62,6 +62,7 @@ func init() {
 		"Mul":        {binaryOperator(graph.Mul), 2, broadcast},
 		"Div":        {(*node).divide, 2, broadcast},
 		"Pow":        {(*node).pow, 2, broadcast},
+		"Mod":        {(*node).mod, 2, "fmod"},
 		"Sum":        {variadic(graph.Add), maxList, ""},
 		"Min":        {variadic(graph.Min), maxList, ""},
 		"Max":        {variadic(graph.Max), maxList, ""},
@@ -80,6 +81,7 @@ func init() {
 		"LessOrEqual":    {swapped(graph.GreaterOrEqual), 2, ""},
 		"And":            {(*node).and, 2, ""},
 		"Or":             {(*node).or, 2, ""},
+		"Xor":            {(*node).xor, 2, ""},
 		"Not":            {unaryOperator((*importer).not), 1, ""},
 		"IsNaN":          {unaryOperator((*importer).isNaN), 1, ""},
 		"IsInf":          {(*node).isInf, 1, "detect_negative detect_positive"},
@@ -96,6 +98,7 @@ func init() {
 		"ReduceSumSquare":   {reduction((*importer).squaresOver), 2, reducing},
 		"ReduceLogSumExp":   {reduction((*importer).logSumExpOver), 2, reducing},
 		"GlobalAveragePool": {func(n *node) *value { return n.meanOver(n.in(0), n.in(0).axesFrom(2)) }, 1, ""},
+		"GlobalMaxPool":     {func(n *node) *value { return n.reduce(graph.Max, n.in(0), n.in(0).axesFrom(2)) }, 1, ""},
 		"ArgMax":            {(*node).argMax, 1, "axis keepdims select_last_index"},
 		"ArgMin":            {(*node).argMax, 1, "axis keepdims select_last_index"},
 
@@ -122,6 +125,7 @@ func init() {
 		"Split":           {(*node).split, 2, "axis split num_outputs"},
 		"Gather":          {(*node).gather, 2, "axis"},
 		"GatherElements":  {(*node).gatherElements, 2, "axis"},
+		"GatherND":        {(*node).gatherND, 2, "batch_dims"},
 		"ScatterND":       {(*node).scatter, 3, "reduction"},
 
 		"QuantizeLinear":                  {(*node).quantizeLinear, 3, quantized},

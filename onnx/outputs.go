@@ -22,7 +22,7 @@ type choice struct {
 
 // convert returns the graph that computes the named outputs, or the default one.
 func (f *file) convert(names []string) (g *graph.Graph) {
-	first := newImporter(f, reading{})
+	first := newImporter(f, usualReading)
 	if len(names) == 0 {
 		names = first.defaultOutputs()
 	}
@@ -37,10 +37,9 @@ func (f *file) convert(names []string) (g *graph.Graph) {
 		isLeft[name] = false
 	}
 	failure := try(func() { g = first.build(names) })
-	for _, r := range []reading{{squeezeKeepsBatch: true}, {fixedIsOneRow: true}} {
-		couldHelp := r.squeezeKeepsBatch && first.couldDiffer.squeezeKeepsBatch || r.fixedIsOneRow && first.couldDiffer.fixedIsOneRow
+	for r, couldHelp := range first.couldHelp {
 		if g == nil && couldHelp {
-			_ = try(func() { g = newImporter(f, r).build(names) }) // the first reading's error is the one to report
+			_ = try(func() { g = newImporter(f, reading(r)).build(names) }) // the first error is the one to report
 		}
 	}
 	if g == nil {
@@ -114,13 +113,15 @@ func (m *importer) build(names []string) *graph.Graph {
 	if m.isOwn && len(names) == len(m.outputs) { // it keeps its bits, and the inputs that nothing reads
 		return m.finish(rewrite.Recognize(m.withRoles()), results)
 	}
-	m.checkBatch(results)
-	return m.finish(rewrite.Simplify(m.steps.Prune()), results)
+	g, uses := &m.steps, m.steps.Uses()[:len(m.inputs)]
+	if m.checkBatch(uses, results); slices.Contains(uses, 0) {
+		g = g.Prune()
+	}
+	return m.finish(rewrite.Simplify(g), results)
 }
 
 // checkBatch refuses inputs and outputs that disagree about what a row is.
-func (m *importer) checkBatch(results []choice) {
-	uses := m.steps.Uses()
+func (m *importer) checkBatch(uses []int, results []choice) {
 	var inputs []*value
 	for i, v := range m.inputs {
 		if uses[i] > 0 {
@@ -129,6 +130,9 @@ func (m *importer) checkBatch(results []choice) {
 	}
 	if len(inputs) == 0 {
 		refuse("the chosen outputs do not depend on an input")
+	}
+	if m.reading == openIsOneStep && !m.takesState {
+		refuse("it takes no recurrent state, so one step of it is not enough")
 	}
 	for _, v := range inputs {
 		if a, b := v.batch.size, inputs[0].batch.size; a != b && max(a, b) > 0 {
@@ -174,7 +178,9 @@ func (m *importer) finish(g *graph.Graph, results []choice) *graph.Graph {
 	if i := slices.IndexFunc(g.Nodes, func(n graph.Node) bool { return n.Is(rewrite.Erf) }); i >= 0 {
 		refuse("%s: the error function is supported only as part of a GELU: use that, or tanh", g.Nodes[i].Name)
 	}
-	nameLookups(g)
+	if g.Has(graph.Lookup) {
+		nameLookups(g)
+	}
 	m.restoreMetadata(g)
 	if g.Meaning == graph.Scores && len(results) == 1 {
 		g.Meaning = results[0].meaning

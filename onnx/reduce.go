@@ -25,6 +25,10 @@ func (v *value) divideAxes(axes []int) (chosen, others []int, length int) {
 // eachVector replaces the elements along some axes by f of them, for each position on the other axes in
 // row-major order. If f changes the length, the last of the axes takes the new one and the rest get 1.
 func (m *importer) eachVector(x *value, axes []int, f func(vector *value) *value) *value {
+	if len(axes) == 1 && x.shape[x.rowAxis(axes[0])] == x.size() && x.size() > 0 { // the usual case: a row is one vector
+		y := f(x.flat())
+		return y.shapedLike(x.resized(x.axis(axes[0]), y.size()))
+	}
 	axes, others, length := x.divideAxes(axes)
 	order := slices.Concat(others, axes)
 	x = m.permute(x, order)
@@ -86,7 +90,7 @@ func reduction(f reducer) func(*node) *value {
 
 func (n *node) keepingAxes(y *value, axes []int) *value {
 	if n.int("keepdims", 1) == 0 {
-		return y.withoutAxes(axes)
+		return y.withoutAxes(axes...)
 	}
 	return y
 }

@@ -40,12 +40,17 @@ func SaveFile(path string, model *net.Model) error {
 }
 
 func writeGraph(w io.Writer, g *graph.Graph) error {
-	e, irVersion := exporter{Graph: g, taken: map[string]bool{}, opset: 17}, 8
+	e, irVersion := exporter{Graph: g, taken: make(map[string]bool, 3*len(g.Nodes)), opset: 17}, 8
 	if slices.ContainsFunc(g.Nodes, func(n graph.Node) bool {
 		return n.Is(elementwise.GELU) || n.Is(elementwise.GELUTanh) || n.Is(elementwise.Mish)
 	}) {
 		e.opset, irVersion = 20, 9
 	}
+	size := 0 // a guess, which spares most copies of the weights as the body grows
+	for i := range g.Nodes {
+		size += 256 + 4*(len(g.Nodes[i].Weights)+len(g.Nodes[i].Values)+2*g.Nodes[i].Width)
+	}
+	e.body = make(message, 0, size)
 	for _, port := range g.InputPorts() {
 		e.tensors = append(e.tensors, e.declare(graphInput, cmp.Or(port.Name, "input"), port.Width))
 	}
@@ -57,19 +62,24 @@ func writeGraph(w io.Writer, g *graph.Graph) error {
 		e.addNode(outputs[i], "Identity", nil, e.rows(o.Node))
 	}
 
-	model := message{}.withInteger(modelIRVersion, irVersion).withText(modelProducer, producerName).
-		with(modelOpset, message{}.withText(opsetDomain, "").withInteger(opsetVersion, e.opset))
+	model := newMessage().withInteger(modelIRVersion, irVersion).withText(modelProducer, producerName).
+		with(modelOpset, newMessage().withText(opsetDomain, "").withInteger(opsetVersion, e.opset))
 	metadata := describe(g, e.tensors)
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		if !utf8.ValidString(key) || !utf8.ValidString(metadata[key]) {
 			return errors.New("the model's names or metadata are not valid UTF-8")
 		}
-		model = model.with(modelMetadata, message{}.withText(entryKey, key).withText(entryValue, metadata[key]))
+		model = model.with(modelMetadata, newMessage().withText(entryKey, key).withText(entryValue, metadata[key]))
 	}
 	if int64(len(model))+int64(len(e.body)) > maxFile || e.nodes > maxList || e.initializers > maxList {
 		return fmt.Errorf("the model is larger than the 2 GiB that ONNX allows, or takes more than %d nodes", maxList)
 	}
-	_, err := w.Write(model.with(modelGraph, e.body.withText(graphName, "network"))) // last, so that no shorter file is a model
+	// The graph comes last, so that a file that is cut short is never a model.
+	e.body = e.body.withText(graphName, "network")
+	if _, err := w.Write(model.withHeader(modelGraph, len(e.body))); err != nil {
+		return err
+	}
+	_, err := w.Write(e.body)
 	return err
 }
 
@@ -96,15 +106,15 @@ func (e *exporter) newName(stem string) string {
 // declare adds an input or output, and returns its name.
 func (e *exporter) declare(field protowire.Number, name string, columns int) string {
 	name = e.newName(name)
-	shape := message{}.with(shapeDim, message{}.withText(dimName, "batch")).with(shapeDim, message{}.withInteger(dimValue, columns))
-	tensor := message{}.withInteger(typeElement, int(typeFloat)).with(typeShape, shape)
-	e.body = e.body.with(field, message{}.withText(infoName, name).with(infoType, message{}.with(typeTensor, tensor)))
+	shape := newMessage().with(shapeDim, newMessage().withText(dimName, "batch")).with(shapeDim, newMessage().withInteger(dimValue, columns))
+	tensor := newMessage().withInteger(typeElement, int(typeFloat)).with(typeShape, shape)
+	e.body = e.body.with(field, newMessage().withText(infoName, name).with(infoType, newMessage().with(typeTensor, tensor)))
 	return name
 }
 
 // addNode adds a node with one output, and an attribute unless that is nil.
 func (e *exporter) addNode(output, operator string, attribute message, inputs ...string) string {
-	m := message{}.withText(nodeName, output).withText(nodeOperator, operator).withText(nodeOutput, output)
+	m := newMessage().withText(nodeName, output).withText(nodeOperator, operator).withText(nodeOutput, output)
 	for _, name := range inputs {
 		m = m.withText(nodeInput, name)
 	}
@@ -124,14 +134,16 @@ func (e *exporter) opWith(operator string, attribute message, inputs ...string) 
 	return e.addNode(e.newName(operator), operator, attribute, inputs...)
 }
 
+// initializer adds a constant tensor, and returns its name. It encodes the values straight into the body.
 func initializer[T float32 | int64 | int8 | uint8](e *exporter, t dataType, values []T, shape ...int) string {
-	var m message
+	name, size := e.newName("constant"), len(values)*encodings[t].size
+	head := newMessage().withInteger(tensorType, int(t)).withText(tensorName, name)
 	for _, size := range shape {
-		m = m.withInteger(tensorDims, size)
+		head = head.withInteger(tensorDims, size)
 	}
-	name := e.newName("constant")
-	raw, _ := binary.Append(nil, binary.LittleEndian, values) // fails only for types of no fixed size
-	e.body = e.body.with(graphInitializer, m.withInteger(tensorType, int(t)).withText(tensorName, name).with(tensorRaw, raw))
+	head = head.withHeader(tensorRaw, size)
+	e.body = append(e.body.withHeader(graphInitializer, len(head)+size), head...)
+	e.body, _ = binary.Append(e.body, binary.LittleEndian, values) // fails only for types of no fixed size
 	e.initializers++
 	return name
 }
@@ -146,7 +158,7 @@ func (e *exporter) integers(values ...int) string {
 }
 
 func newAttribute(name string, field int) message {
-	return message{}.withText(attributeName, name).withInteger(attributeType, field-1)
+	return newMessage().withText(attributeName, name).withInteger(attributeType, field-1)
 }
 
 func floatAttribute(name string, f float32) message {

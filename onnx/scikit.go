@@ -42,7 +42,7 @@ func (n *node) oneHotEncoder() *value {
 
 // exactKeys refuses categories that float32 would confuse with their neighbours.
 func exactKeys(keys *value) *value {
-	if !required(keys).dataType.isFloat() && slices.ContainsFunc(keys.floats(), func(x float64) bool { return math.Abs(x) >= 1<<24 }) {
+	if required(keys).isLargeInteger() {
 		refuse("it has a category of 2²⁴ or more, which a row of float32 cannot hold exactly: number the categories from 0")
 	}
 	return keys
@@ -101,7 +101,7 @@ func (n *node) linearClassifier() *value {
 	if classes.size() != raw.shape[raw.rank()-1] {
 		refuse("it has %d class names for %d scores", classes.size(), raw.shape[raw.rank()-1])
 	}
-	best := n.indexOfGreatest(raw, []int{-1}).withoutAxes([]int{-1})
+	best := n.indexOfGreatest(raw, []int{-1}).withoutAxes(-1)
 	if best.size() == 1 {
 		best.choice = &choice{scores: scores, classes: counting(classes.size())}
 	}

@@ -26,7 +26,7 @@ func clampIndex(index, count, low, high int) int {
 
 func (n *node) size() *value {
 	dims := append(n.in(0).dims(), 1)
-	return n.reduce(graph.Mul, constant(typeInt64, dims, len(dims)), []int{0}).withoutAxes([]int{0})
+	return n.reduce(graph.Mul, constant(typeInt64, dims, len(dims)), []int{0}).withoutAxes(0)
 }
 
 func (n *node) flatten() *value { return flattened(n.in(0), n.int("axis", 1)) }
@@ -98,14 +98,20 @@ func (n *node) squeeze() *value {
 	axes := intsOr(n.operand(1, "axes"), nil)
 	if len(axes) == 0 {
 		// Whether this drops an open batch axis depends on the number of rows.
-		n.couldDiffer.squeezeKeepsBatch = true
-		keepsBatch := x.batch.size != anySize || n.squeezeKeepsBatch
+		n.couldHelp[squeezeKeepsBatch] = true
+		keepsBatch := x.batch.size != anySize || n.reading == squeezeKeepsBatch
 		axes = slices.DeleteFunc(sequence(x.rank()), func(axis int) bool { return x.shape[axis] != 1 || x.batch.on(axis) && keepsBatch })
 	}
-	return x.withoutAxes(axes)
+	return x.withoutAxes(axes...)
 }
 
-func (n *node) unsqueeze() *value { return n.in(0).withAxes(required(n.operand(1, "axes")).ints()) }
+func (n *node) unsqueeze() *value {
+	x, axes := n.in(0), required(n.operand(1, "axes")).ints()
+	for _, axis := range sortedAxes(axes, x.rank()+len(axes)) {
+		x = x.withAxis(axis)
+	}
+	return x
+}
 
 // sortedAxes resolves a list of distinct axes.
 func sortedAxes(axes []int, rank int) []int {
@@ -117,20 +123,17 @@ func sortedAxes(axes []int, rank int) []int {
 	return sorted
 }
 
-// withAxes inserts axes of size 1, at positions in the result.
-func (v *value) withAxes(axes []int) *value {
-	for _, axis := range sortedAxes(axes, v.rank()+len(axes)) {
-		b := v.batch
-		if b.size != 0 && axis <= b.axis {
-			b.axis++
-		}
-		v = v.reshaped(slices.Insert(slices.Clone(v.shape), axis, 1), b)
+// withAxis inserts an axis of size 1, at a position in the result.
+func (v *value) withAxis(axis int) *value {
+	axis, b := position(axis, v.rank()+1), v.batch
+	if b.size != 0 && axis <= b.axis {
+		b.axis++
 	}
-	return v
+	return v.reshaped(slices.Insert(slices.Clip(v.shape), axis, 1), b)
 }
 
 // withoutAxes removes axes of size 1.
-func (v *value) withoutAxes(axes []int) *value {
+func (v *value) withoutAxes(axes ...int) *value {
 	for _, axis := range slices.Backward(sortedAxes(axes, v.rank())) {
 		b := v.batch
 		if v.shape[axis] != 1 || b.on(axis) && b.size != anySize {
@@ -147,12 +150,17 @@ func (v *value) withoutAxes(axes []int) *value {
 }
 
 // padded adds leading axes up to a rank.
-func (v *value) padded(rank int) *value { return v.withAxes(sequence(max(rank-v.rank(), 0))) }
+func (v *value) padded(rank int) *value {
+	for v.rank() < rank {
+		v = v.withAxis(0)
+	}
+	return v
+}
 
 // alignedAt adds trailing axes, so that v broadcasts from the given axis of a rank.
 func (v *value) alignedAt(axis, rank int) *value {
 	for v.rank() < rank-axis {
-		v = v.withAxes([]int{-1})
+		v = v.withAxis(-1)
 	}
 	return v
 }

@@ -105,6 +105,11 @@ func (m *importer) tensor(proto message) *value {
 		e, numeric, count = encodings[typeUint8], true, (count+1)/2
 	}
 	raw := proto.child(tensorRaw)
+	for wire, encoded := range proto.fields(tensorFloats) {
+		if wire == protowire.BytesType && v.dataType == typeFloat && len(contents(wire, encoded))/4 == count {
+			raw = contents(wire, encoded) // a packed list of floats has the same bytes as raw data
+		}
+	}
 	switch {
 	case v.dataType == typeString:
 		v.strings = proto.texts(tensorStrings)

@@ -167,3 +167,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 		}
 	}
 }
+
+func narrow(numbers []float64) []float32 {
+	return mapped(numbers, func(x float64) float32 { return float32(x) })
+}

@@ -70,6 +70,9 @@ func (v *value) with(step int) *value {
 }
 
 func (v *value) reshaped(shape []int, b batch) *value {
+	if b == v.batch && slices.Equal(shape, v.shape) {
+		return v
+	}
 	out := *v
 	out.shape, out.batch = shape, b
 	out.size() // checks the shape
@@ -130,6 +133,27 @@ func (v *value) floats() []float64 {
 		return v.numbers
 	}
 	return generate(v.size(), v.at)
+}
+
+// float32s returns a copy of a constant's numbers.
+func (v *value) float32s() []float32 {
+	v.requireNumbers()
+	return v.copyTo(make([]float32, v.size()), 0)
+}
+
+// copyTo fills dst with a constant's numbers from start on, and returns it.
+func (v *value) copyTo(dst []float32, start int) []float32 {
+	if v.rawFloats == nil {
+		for i := range dst {
+			dst[i] = float32(v.numbers[start+i])
+		}
+		return dst
+	}
+	raw := v.rawFloats[4*start:]
+	for i := range dst {
+		dst[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i : 4*i+4]))
+	}
+	return dst
 }
 
 func (v *value) ints() []int { return mapped(v.floats(), saturate) }

@@ -62,40 +62,40 @@ func (m message) fields(number protowire.Number) iter.Seq2[protowire.Type, []byt
 	}
 }
 
+// contents returns what a message or string holds, given its wire type and its encoded value.
+func contents(wire protowire.Type, encoded []byte) message {
+	if wire != protowire.BytesType {
+		damaged()
+	}
+	child, _ := protowire.ConsumeBytes(encoded)
+	return child
+}
+
 // children returns the messages or strings of a repeated field.
 func (m message) children(number protowire.Number) (list []message) {
 	for wire, encoded := range m.fields(number) {
-		if wire != protowire.BytesType {
-			damaged()
-		}
-		if len(list) == maxList {
+		if list = append(list, contents(wire, encoded)); len(list) > maxList {
 			refuse("the file has a list of more than %d nodes, tensors or names", maxList)
 		}
-		child, _ := protowire.ConsumeBytes(encoded)
-		list = append(list, child)
 	}
 	return list
 }
 
 // child returns a message or string, or nil if it is absent.
-func (m message) child(number protowire.Number) message {
-	list := m.children(number)
-	if len(list) == 0 {
-		return nil
+func (m message) child(number protowire.Number) (child message) {
+	for wire, encoded := range m.fields(number) {
+		if child != nil {
+			damaged()
+		}
+		child = contents(wire, encoded)
 	}
-	if len(list) > 1 {
-		damaged()
-	}
-	return list[0]
+	return child
 }
 
 func (m message) text(number protowire.Number) string { return string(m.child(number)) }
 
-func (m message) texts(number protowire.Number) (list []string) {
-	for _, child := range m.children(number) {
-		list = append(list, string(child))
-	}
-	return list
+func (m message) texts(number protowire.Number) []string {
+	return mapped(m.children(number), func(child message) string { return string(child) })
 }
 
 // entries returns a repeated field of keys and values.
@@ -149,13 +149,20 @@ func (m message) integer(number protowire.Number) (n int) {
 	return n
 }
 
-// with appends a message or bytes.
+// newMessage has room for most messages, so that appending to it seldom copies.
+func newMessage() message { return make(message, 0, 128) }
+
+// withHeader appends the start of a message or of bytes, whose contents the caller appends.
+func (m message) withHeader(number protowire.Number, size int) message {
+	return protowire.AppendVarint(protowire.AppendTag(m, number, protowire.BytesType), uint64(size))
+}
+
 func (m message) with(number protowire.Number, child message) message {
-	return protowire.AppendBytes(protowire.AppendTag(m, number, protowire.BytesType), child)
+	return append(m.withHeader(number, len(child)), child...)
 }
 
 func (m message) withText(number protowire.Number, text string) message {
-	return m.with(number, message(text))
+	return append(m.withHeader(number, len(text)), text...)
 }
 
 func (m message) withInteger(number protowire.Number, n int) message {
