@@ -13,7 +13,7 @@ type chunk struct {
 	form        int       // the form of score to try first
 	slack       []float32 // for each row, Hamerly's slack, or the upper bound of Elkan's method or of Yinyang
 	lower       []float32 // Elkan's lower bounds, or nil
-	unscreened  int       // while positive, the passes left before the chunk tries the screen again
+	measured    int       // the candidates that the screen left in the last pass
 }
 
 // worker is the memory of one goroutine of a fit.
@@ -29,8 +29,8 @@ type worker struct {
 // waveChunks chunks are labelled before their moves are tallied, which bounds the memory for those.
 const waveChunks = 64
 
-// split divides the rows into chunks, and chooses the bounds that they keep. There are
-// enough chunks for the workers to share, and each is so short that a cancellation is seen soon.
+// split divides the rows into chunks. There are enough
+// for the workers to share, and each is so short that a cancellation is seen soon.
 func (l *lloyd) split() {
 	rows, k := l.x.Rows, len(l.tallies)
 	length := min(chunkRows, 1<<29/k/l.x.Cols)
@@ -42,10 +42,19 @@ func (l *lloyd) split() {
 		last := min(first+length, rows)
 		l.chunks = append(l.chunks, chunk{first: first, last: last, form: firstForm(l.x.Cols), slack: l.slack[first:last]})
 	}
-	if cols := l.x.Cols; elkanPays(k, cols) {
-		l.startElkan()
-	} else if screenPays(k, cols) || wide(cols) && cols <= maxScreenCols { // wide rows gain from the bounds alone
+}
+
+// chooseBounds starts the method that suits the shape of the data. Hamerly's needs no start.
+func (l *lloyd) chooseBounds() {
+	k, cols := l.centroids.Rows, l.x.Cols
+	screen := screenPays(k, cols) || l.wide() && cols <= maxScreenCols // wide rows gain from its bounds alone
+	if l.elkanFits() {
+		screen = screen && int8Speedup() >= 4 && k > 96
+	}
+	if screen && !l.coarse {
 		l.startScreen()
+	} else if l.elkanFits() {
+		l.startElkan()
 	}
 }
 
@@ -78,6 +87,9 @@ func (l *lloyd) assign() (moved int) {
 		}
 	}
 	clear(l.drift)
+	if l.screen != nil && (moved < l.x.Rows || l.elkanFits()) { // the first pass may only show a poor start, so it counts only where little is lost
+		l.judgeScreen()
+	}
 	return moved
 }
 
@@ -87,7 +99,7 @@ func (l *lloyd) assignChunk(c *chunk, shared []move, w *worker) (_ []move, chang
 	labels := l.labels[c.first:c.last]
 	if c.lower != nil {
 		l.assignElkan(c, w)
-	} else if l.screen != nil && c.unscreened == 0 {
+	} else if l.screen != nil {
 		l.assignScreened(c, w)
 	} else {
 		active := firstRows[:len(labels)]
@@ -95,9 +107,6 @@ func (l *lloyd) assignChunk(c *chunk, shared []move, w *worker) (_ []move, chang
 			active = lowerSlack(w.active, c.slack, labels, l.loss)
 		}
 		c.form = l.centroids.search(rowsFrom(l.x, c.first), active, labels, c.slack, c.form, &w.scratch)
-		if c.unscreened--; c.unscreened == 0 {
-			fill(c.slack, infinity)
-		}
 	}
 	// Other cores have the shared list in their caches, so many small writes to it would be slow.
 	moves := w.moves[:0]

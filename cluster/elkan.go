@@ -12,14 +12,13 @@ import (
 // bound of its distance to every other. The lower bounds lie as the score kernel stores them,
 // [tile][centroid][lane], with infinity for a row's own centroid.
 
-// elkanPays reports whether the method is the fastest, and its bounds take at most half the size of
-// the data. With an instruction for int8 products, the screen overtakes it at about 100 centroids.
-func elkanPays(k, cols int) bool {
-	return wide(cols) && k <= cols/2 && (k <= 96 || !fastInt8() || cols > maxScreenCols)
-}
-
 // wide reports whether a row takes so many vectors that keeping a bound costs far less than a score.
-func wide(cols int) bool { return cols >= 14*isa.Active.Lanes() }
+func (l *lloyd) wide() bool { return l.x.Cols >= 14*isa.Active.Lanes() }
+
+// elkanFits reports whether the rows are wide, and their bounds take at most 128 MiB or half the size of the data.
+func (l *lloyd) elkanFits() bool {
+	return l.wide() && l.centroids.Rows <= max(l.x.Cols/2, 1<<25/l.x.Rows)
+}
 
 // startElkan gives each chunk its lower bounds.
 func (l *lloyd) startElkan() {

@@ -26,6 +26,7 @@ type fit struct {
 	slack     []float32 // a bound for each row; see chunk
 	lower     []float32 // the bounds of yinyang.go
 	quantized quantizedRows
+	coarse    bool // the screen has left too many candidates, and is not tried again
 	moves     [waveChunks][]move
 	workers   []*worker
 }

@@ -193,7 +193,7 @@ func TestSameBitsHoweverItRuns(t *testing.T) {
 	}{
 		{groups(3000, 3, 40, 0.1), Config{K: 25, Seed: 1, Refine: true, Weights: weights}, 0x46e9e7ddc325137},
 		{groups(2000, 13, 9, 1), Config{K: 7, Seed: 2, Restarts: 2, Standardize: true}, 0xc313a6ce83c0183d},
-		{groups(700, 226, 150, 2), Config{K: 120, Seed: 4, Cosine: true, MaxIter: 4}, 0xdbb44d9c4972515c},
+		{groups(700, 100, 150, 2), Config{K: 230, Seed: 4, Cosine: true, MaxIter: 4}, 0xab443829ed99c643},
 		{groups(600, 226, 5, 3), Config{K: 6, Seed: 3}, 0x452bde2ca7d2c350},
 	} {
 		if testing.Short() && c.config.Cosine {
@@ -356,7 +356,7 @@ func TestMemoryStaysWithinItsFormula(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes large matrices")
 	}
-	for _, c := range []struct{ rows, cols, k, perRow int }{{2000000, 2, 8, 20}, {30000, 256, 64, 3*256 + 320}, {20000, 256, 1000, 3*256 + 320}} {
+	for _, c := range []struct{ rows, cols, k, perRow int }{{2000000, 2, 8, 20}, {30000, 256, 64, 3*256 + 320}, {40000, 256, 1000, 3*256 + 320}} {
 		x := groups(c.rows, c.cols, 100, 1)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

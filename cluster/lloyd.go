@@ -35,6 +35,7 @@ func (f *fit) newLloyd(start mat.Matrix) *lloyd {
 	l := &lloyd{fit: f, centroids: newCentroids(start), tallies: newTallies(k, f.x.Cols),
 		drift: make([]float32, k), loss: make([]float32, k)}
 	l.split()
+	l.chooseBounds()
 	l.team.Do(len(l.chunks), func(i, _ int) { fill(f.labels[l.chunks[i].first:l.chunks[i].last], -1) })
 	return l
 }

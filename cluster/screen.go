@@ -43,20 +43,22 @@ const (
 	mostDoubts = 16
 )
 
-// fastInt8 reports whether one instruction adds four products of bytes to each lane.
-func fastInt8() bool { return isa.DotProduct && (isa.Active == isa.AVX512 || isa.Active == isa.NEON) }
+// int8Speedup returns about how many times as fast as float32 products those of int8 are.
+func int8Speedup() float64 {
+	switch {
+	case isa.Active == isa.AVX2:
+		return 2
+	case isa.Active != isa.Go && isa.DotProduct:
+		return 4
+	}
+	return 1
+}
 
 // screenPays estimates whether the screen labels a row sooner than float32 does: whether the cycles
 // that it saves on products exceed those that it spends on brackets, as measured on a Zen 5.
 func screenPays(k, cols int) bool {
-	speedup := 1.0
-	if isa.Active == isa.AVX2 {
-		speedup = 2
-	} else if fastInt8() {
-		speedup = 4
-	}
 	products := float64(k) * float64(cols) / float64(tileWidth())
-	return cols <= maxScreenCols && products-products/speedup > 250+0.6*float64(k+cols)
+	return cols <= maxScreenCols && products-products/int8Speedup() > 250+0.6*float64(k+cols)
 }
 
 // newScreen returns a screen for c, with the centroids in the given order. Call update before use.
@@ -67,7 +69,7 @@ func newScreen(c *centroids, centre []float32, order []int32, groupSize int) *sc
 
 	// Without an instruction for the job, x86 is fastest on rows of 7 bits and no sign.
 	layer := quant.Dense{Inputs: c.Cols, Weights: make([]int8, c.Cols*groupSize), Scales: make([]float32, groupSize)}
-	layer.Input.NonNegative = isa.Active >= isa.AVX2 && !fastInt8()
+	layer.Input.NonNegative = isa.Active >= isa.AVX2 && int8Speedup() < 4
 	for first := 0; first < s.slots(); first += groupSize {
 		layer.Units = min(groupSize, s.slots()-first)
 		layer.Weights, layer.Scales = layer.Weights[:c.Cols*layer.Units], layer.Scales[:layer.Units]
@@ -149,6 +151,7 @@ type screenScratch struct {
 	mixed  []float32 // for the quantize kernel
 
 	shortlist []candidate
+	measured  int // counts the candidates of the doubts
 	doubts    []doubt
 }
 

@@ -84,6 +84,7 @@ func (s *screen) settleDoubts(c *screenedRows, w *screenScratch) {
 		s.decide(c, d.row, w.shortlist[start:d.end])
 		start = d.end
 	}
+	w.measured += len(w.shortlist)
 	w.doubts, w.shortlist = w.doubts[:0], w.shortlist[:0]
 }
 

@@ -64,16 +64,16 @@ func FuzzScreenBounds(f *testing.F) {
 	})
 }
 
-// The run is long enough for rows to skip groups, and for chunks to leave the screen and come back.
+// The run is long enough for rows to skip groups, and for the coarse data to give up the screen.
 func TestScreenedRunsStayExact(t *testing.T) {
-	plain, coarse := groups(1500, 230, 20, 3), groups(1500, 230, 20, 0.01)
+	plain, coarse := groups(1505, 230, 20, 3), groups(1505, 230, 20, 0.01)
 	for i := range coarse.Rows {
-		coarse.Row(i)[0] = float32(i%2)*1e4 + float32(i)/10
+		coarse.Row(i)[0] = float32(i%2)*1e4 + float32(i*i%1009)/10
 	}
-	for _, x := range []mat.Matrix{plain, coarse} {
-		config := Config{Start: x.Slice(0, 120, 0, x.Cols), Tol: -1, MaxIter: unscreenedPasses + 3}
+	for _, x := range []mat.Matrix{plain, coarse, plain.Slice(0, plain.Rows, 0, 100), coarse.Slice(0, coarse.Rows, 0, 100)} {
+		config := Config{Start: x.Slice(0, 240, 0, x.Cols), Tol: -1, MaxIter: 12}
 		if testing.Short() {
-			x, config.MaxIter = x.Slice(0, 400, 0, x.Cols), 4
+			x, config.MaxIter = x.Slice(0, 500, 0, x.Cols), 3
 		}
 		isatest.Each(func(isa.Level) { mustBeExact(t, x, mustFit(t, x, config)) })
 	}

@@ -101,10 +101,7 @@ func (l *lloyd) assignScreened(c *chunk, w *worker) {
 	}
 	unresolved = s.search(&rows, batch, unresolved, &w.screenScratch)
 	c.form = l.centroids.search(rows.x, unresolved, rows.labels, w.slack, c.form, &w.scratch)
-	if len(unresolved) > len(before)/3 { // bytes are too coarse for these rows and centroids
-		c.unscreened = unscreenedPasses
-		clear(c.slack)
-	}
+	c.measured, w.measured = w.measured+len(unresolved)*s.mostCandidates(), 0
 	w.changes = w.changes[:0]
 	for i, label := range before {
 		if label != rows.labels[i] {
@@ -113,8 +110,21 @@ func (l *lloyd) assignScreened(c *chunk, w *worker) {
 	}
 }
 
-// unscreenedPasses is how long a chunk does without the screen before it tries again.
-const unscreenedPasses = 16
+// judgeScreen gives up the screen if bytes are too coarse for the data, as when one column dwarfs the rest.
+func (l *lloyd) judgeScreen() {
+	measured := 0.0
+	for _, c := range l.chunks {
+		measured += float64(c.measured)
+	}
+	if l.coarse = measured > float64(l.x.Rows)*float64(l.screen.mostCandidates())/2; l.coarse {
+		l.screen, l.quantized = nil, quantizedRows{}
+		clear(l.lower[:cap(l.lower)])
+		clear(l.slack)
+		if l.chooseBounds(); l.chunks[0].lower != nil {
+			fill(l.slack, infinity)
+		}
+	}
+}
 
 // loosen lowers a row's bounds by the groups' drifts, and returns the groups that are no longer beyond upper.
 //

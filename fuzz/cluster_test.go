@@ -52,7 +52,7 @@ func clusterData(a *arena, rows, cols int, kind uint8) mat.Matrix {
 // exactly those of float64, and the centroids the means under the labels before.
 func FuzzKMeansSteps(f *testing.F) {
 	for kind := range len(clusterKinds) {
-		for i, shape := range [][3]int{{40, 1, 3}, {300, 2, 13}, {70, 3, 30}, {290, 9, 5}, {150, 229, 6}, {270, 229, 117}} { // the last takes the int8 screen
+		for i, shape := range [][3]int{{40, 1, 3}, {300, 2, 13}, {70, 3, 30}, {290, 9, 5}, {150, 229, 6}, {330, 108, 200}} { // the last takes the int8 screen
 			if !testing.Short() || (kind+i)%5 == 0 && (i < 5 || kind == 0) {
 				f.Add(uint64(kind+i), uint16(shape[0]), uint8(shape[1]), uint8(shape[2]), uint8(kind))
 			}
