@@ -43,17 +43,22 @@
 #define DOT_ROWS2(M, COLS) DOT_ROWS1(M, COLS); M(COLS, SUMS_OF1, VEC1, Q13)
 #define DOT_ROWS4(M, COLS) DOT_ROWS2(M, COLS); M(COLS, SUMS_OF2, VEC2, Q14); M(COLS, SUMS_OF3, VEC3, Q15)
 
-// x86 steps DOT_AT from row to row. An in-order ARM core would wait for each step, so NEON keeps the
-// multiples of A_ROW (R11) and B_COL (R12) in registers. R8 is A_AT, R9 is B_AT, and R31 is zero.
+// INDEX_A and INDEX_B load the next vector of a row of a and of a column of b.
+#ifdef ISA_NEON
+// The multiples of A_ROW (R11) and B_COL (R12) stay in registers. R8 is A_AT, R9 is B_AT, and R31 is zero.
 #define SET_MULTIPLES ADD R11, R11, R13; ADD R11, R13, R14; ADD R12, R12, R15; ADD R12, R15, R19
 #define INDEX_A(COLS, row, i, x) LDR_Q_INDEXED(i(31, 11, 13, 14), 8, x)
 #define INDEX_B(v, row, x)       LDR_Q_INDEXED(v(31, 12, 15, 19), 9, DOT_BVEC(v))
-#define STEP_A(COLS, row, i, x)  V_LOAD(0, DOT_AT, x); I_ADD(A_ROW, DOT_AT)
-#define STEP_B(v, row, x)        V_LOAD(0, DOT_AT, DOT_BVEC(v)); I_ADD(B_COL, DOT_AT)
-#define TAIL_A(COLS, row, i, x)  V_LOAD_TAIL(DOT_LEFT, 0, DOT_AT, x); I_ADD(A_ROW, DOT_AT)
-#define TAIL_B(v, row, x)        V_LOAD_TAIL(DOT_LEFT, 0, DOT_AT, DOT_BVEC(v)); I_ADD(B_COL, DOT_AT)
-#define LOAD_STEPPING(ROWS, COLS, A_BY, B_BY) I_MOVE(B_AT, DOT_AT); COLS(B_BY, B_BY, _, _); I_MOVE(A_AT, DOT_AT); ROWS(A_BY, COLS)
-#define LOAD_INDEXING(ROWS, COLS, A_BY, B_BY) COLS(INDEX_B, INDEX_B, _, _); ROWS(INDEX_A, COLS)
+#else
+// An index cannot be scaled by three, so the fourth address starts from the second, in DOT_AT.
+#define SET_MULTIPLES             NOP
+#define SECOND(p, step)           LEAQ (p)(step*1), DOT_AT
+#define INDEX_FROM(i, p, step, x) i(NOP, NOP, NOP, SECOND(p, step)); VMOVUPS i((p), (p)(step*1), (p)(step*2), (DOT_AT)(step*2)), x
+#define INDEX_A(COLS, row, i, x)  INDEX_FROM(i, A_AT, A_ROW, x)
+#define INDEX_B(v, row, x)        INDEX_FROM(v, B_AT, B_COL, DOT_BVEC(v))
+#endif
+#define TAIL_A(COLS, row, i, x)  V_LOAD_TAIL(DOT_LEFT, 0, A_AT, x); I_ADD(A_ROW, A_AT)
+#define TAIL_B(v, row, x)        V_LOAD_TAIL(DOT_LEFT, 0, B_AT, DOT_BVEC(v)); I_ADD(B_COL, B_AT)
 #define DOT_FMA(v, row, x)       V_FMA(x, DOT_BVEC(v), row(v))
 #define DOT_ROW(COLS, row, i, x) COLS(DOT_FMA, DOT_FMA, row, x)
 
@@ -73,14 +78,14 @@ pass: \
 	I_MOVE(dotsArgs_depth(ARGS), DOT_LEFT); I_MOVE(PASS, DOT_AT); I_SHR(2, DOT_AT); I_SUB(DOT_AT, DOT_LEFT) \
 	IF_LT(DOT_LEFT, $LANES, tail) \
 step: \
-	BY_ISA(LOAD_STEPPING, LOAD_STEPPING, LOAD_INDEXING)(ROWS, COLS, STEP_A, STEP_B) \
+	COLS(INDEX_B, INDEX_B, _, _); ROWS(INDEX_A, COLS) \
 	I_ADD($64, A_AT); I_ADD($64, B_AT); I_SUB($16, DOT_LEFT) \
 	ROWS(DOT_ROW, COLS) \
 	IF_GE(DOT_LEFT, $LANES, step) \
 tail: \
 	IF_LT(DOT_LEFT, $1, summed) \
 	V_SET_TAIL(DOT_LEFT, DOT_AT) \
-	LOAD_STEPPING(ROWS, COLS, TAIL_A, TAIL_B); ROWS(DOT_ROW, COLS) \
+	COLS(TAIL_B, TAIL_B, _, _); ROWS(TAIL_A, COLS); ROWS(DOT_ROW, COLS) \
 summed: \
 	I_MOVE(SPILL, DOT_AT); I_ADD(PASS, DOT_AT) \
 	ROWS(QUARTERS, COLS) \
@@ -143,7 +148,7 @@ addDst: \
 	JUMP_VIA(dotTiles<>, PASS, DOT_AT)
 
 KERNEL(dots)
-	BYTES(dotsArgs_aRow, A_ROW); BYTES(dotsArgs_bCol, B_COL); BY_ISA(NOP, NOP, SET_MULTIPLES)
+	BYTES(dotsArgs_aRow, A_ROW); BYTES(dotsArgs_bCol, B_COL); SET_MULTIPLES
 	I_MOVE(DOT_A, FIRST_A); I_MOVE(dotsArgs_b(ARGS), DOT_B)
 	I_MOVE(dotsArgs_bias(ARGS), DOT_AT); I_MOVE(dotsArgs_cols(ARGS), DOT_LEFT)
 	START_COLUMNS

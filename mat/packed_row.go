@@ -28,12 +28,6 @@ func (p *Packed) planRow() {
 	byWidth, width := table.denseRow[:], rowCols()
 	switch {
 	case p.term == termSplitK:
-		if p.narrow {
-			args := &dotsArgs{b: &p.panels[0], bias: &p.bias[0], biasStep: dotsCols, floor: floors[p.relu]}
-			args.rows, args.cols, args.depth, args.height, args.bCol = 1, p.cols, p.rows, 1, padded(p.rows)
-			p.rowCalls = []rowCall{{table.dots, unsafe.Pointer(args), 0, p.cols}}
-			return
-		}
 		byWidth, width = table.splitRow[:], width/2
 	case p.skipZeros:
 		byWidth = table.sparseRow[:]

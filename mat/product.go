@@ -113,6 +113,8 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 	t.start, t.term, t.beta = p.start, p.term, p.beta
 	if l0 > 0 {
 		t.start = startDst
+	} else if t.start == startZero && p.waitsForDst() {
+		t.start = startZeroUncached
 	}
 	var bias []float32
 	if l0+depth == p.depth {
@@ -121,7 +123,7 @@ func (p *product) runBlock(j0, cols, l0, depth int, aBlock, bBlock []float32) {
 	if bBlock != nil {
 		pack(bBlock, p.b[l0*p.bStep+j0*p.bCol:], depth, cols, p.bStep, p.bCol)
 	}
-	height, end := blockHeight(depth, p.cols), j0+cols
+	height, end := p.blockHeight(depth), j0+cols
 	for i := 0; i < p.rows; i += height {
 		rows, j := min(height, p.rows-i), j0
 		t.a = p.a[i*p.aRow+l0*p.aStep:]

@@ -5,7 +5,8 @@
 // They add in the microkernel's order, so a row has the same bits alone as in a batch. depth is at
 // least 1. b, start and bias hold whole groups. The arguments are a rowArgs, which is only read.
 //
-// Needs: call.h, and from row_groups.h or row_avx512.h LOAD_PANELS, FMA_GROUPSn(the address of a row of b) and the SPLIT_ macros.
+// Needs: call.h, ADD_FROM of tile_*.h, and from row_groups.h or row_avx512.h LOAD_PANELS, the SPLIT_ macros
+// and FMA_GROUPSn(at, p), which takes the row of b that lies at bytes past p.
 // Defines: the kernels for one to four groups, eachRow, SUMSn, DENSE_ROW and SPARSE_ROW.
 
 #define ROW_C     P0
@@ -29,19 +30,19 @@
 
 #define ROW_LOAD(group, off, sum)  V_LOAD(group+off, ROW_AT, sum)
 #define ROW_CLEAR(group, off, sum) V_ZERO(sum)
-#define ROW_BIAS(group, off, sum)  V_LOAD(group+off, ROW_AT, Q9); V_ADD(Q9, sum, sum)
+#define ROW_BIAS(group, off, sum)  ADD_FROM(group+off, ROW_AT, sum, Q9)
 #define ROW_RELU(group, off, sum)  V_MAX(sum, Q8, sum)
 #define ROW_STORE(group, off, sum) V_STORE(sum, group+off, ROW_C)
 #define STORE_UNLESS_TAIL(label, off, sum) \
 	V_MOVE(sum, Q8); IF_LT(COLS, $LANES, label) \
 	V_STORE(sum, 0, ROW_C); I_ADD($VECTOR, ROW_C); I_SUB($LANES, COLS)
 
-#define LOAD_ROW_ARGS \
-	I_MOVE(rowArgs_b(ARGS), ROW_B); BYTES(rowArgs_bStep, ROW_STEP); I_MOVE(rowArgs_depth(ARGS), ROW_DEPTH); LOAD_PANELS
-#define START_ROW(SUMS) LOAD_ROW_ARGS; I_MOVE(rowArgs_start(ARGS), ROW_AT); SUMS(ROW_LOAD)
+#define START_ROW(SUMS) \
+	I_MOVE(rowArgs_b(ARGS), ROW_B); BYTES(rowArgs_bStep, ROW_STEP); I_MOVE(rowArgs_depth(ARGS), ROW_DEPTH); LOAD_PANELS \
+	I_MOVE(rowArgs_start(ARGS), ROW_AT); SUMS(ROW_LOAD)
 
-// NEXT_ROW_OF takes the value at x and the row of weights at b, and moves both on.
-#define NEXT_ROW_OF(x, b, FMA) V_LOAD_SCALAR((x), ROW_SCALAR); I_ADD($4, x); FMA(b); I_ADD(ROW_STEP, b)
+// NEXT_ROW takes a value of x and its row of weights, and moves on.
+#define NEXT_ROW(FMA) V_LOAD_SCALAR((ROW_X), ROW_SCALAR); I_ADD($4, ROW_X); FMA(0, ROW_B); I_ADD(ROW_STEP, ROW_B)
 
 // FINISH_ROW adds the bias, applies ReLU and stores COLS values. Only the last group may be partial.
 #define FINISH_ROW(groups, SUMS, ALL_BUT_LAST, LAST_GROUP) \
@@ -71,7 +72,7 @@ done: \
 KERNEL(name) \
 	START_ROW(SUMS) \
 step: \
-	NEXT_ROW_OF(ROW_X, ROW_B, FMA); PANEL2 \
+	NEXT_ROW(FMA); PANEL2 \
 	COUNT_DOWN(ROW_DEPTH, step) \
 	FINISH
 
@@ -87,14 +88,14 @@ word: \
 	IF_NE(BITS, $-1, nonzeroStep) \
 	I_MOVE($64, BITS) \
 denseStep: \
-	NEXT_ROW_OF(ROW_X, ROW_B, FMA); PANEL2 \
+	NEXT_ROW(FMA); PANEL2 \
 	COUNT_DOWN(BITS, denseStep) \
 	JMP wordDone \
 nonzeroStep: \
 	I_POP_BIT(BITS, INDEX) \
 	V_LOAD_SCALAR_AT(ROW_X, INDEX, ROW_SCALAR) \
 	I_MOVE(INDEX, ROW_AT); I_MUL(ROW_STEP, ROW_AT); I_ADD(ROW_B, ROW_AT) \
-	FMA(ROW_AT); PANEL2_AT_INDEX \
+	FMA(0, ROW_AT); PANEL2_AT_INDEX \
 	IF_NE(BITS, $0, nonzeroStep) \
 skipWord: \
 	SKIP_64_ROWS(ROW_STEP, ROW_B); SKIP_PANEL2; I_ADD($256, ROW_X) \
@@ -106,38 +107,45 @@ wordDone: \
 // Split-k has these registers in place of the sparse kernels'.
 #define SECOND_X BITS
 #define SECOND_B INDEX
-#define PAIRS    MASKS
+#define PAIRS    MASKS // steps to go in both chains
+
+// Its b is packed, so the rows are a fixed distance apart.
+#define ROW_BYTES(groups) BY_ISA(64, (64*groups), 64)
+#define SKIP_STEPS(n, groups, x, b) I_ADD($(4*n), x); I_ADD($(n*ROW_BYTES(groups)), b)
+#define ONE_STEP(groups, x, b, FMA) V_LOAD_SCALAR((x), ROW_SCALAR); FMA(0, b); SKIP_STEPS(1, groups, x, b)
 
 // Loads are the limit, so on x86 one load brings four values of x, and a shuffle spreads each in turn.
 #define SHUFFLE_LANE(lane, x, four) VPERMILPS $(0x55*lane), four, ROW_SCALAR
-#define RELOAD_LANE(lane, x, four)  V_LOAD_SCALAR((4*lane-16)(x), ROW_SCALAR)
-#define ONE_CHAIN(lane, x, four, b, FMA) BY_ISA(SHUFFLE_LANE, SHUFFLE_LANE, RELOAD_LANE)(lane, x, four); FMA(b); I_ADD(ROW_STEP, b)
-#define BOTH_CHAINS(lane, FMA, SECOND_FMA) ONE_CHAIN(lane, ROW_X, Q10, ROW_B, FMA); ONE_CHAIN(lane, SECOND_X, Q11, SECOND_B, SECOND_FMA)
+#define RELOAD_LANE(lane, x, four)  V_LOAD_SCALAR((4*lane)(x), ROW_SCALAR)
+#define TAKE_LANE                   BY_ISA(SHUFFLE_LANE, SHUFFLE_LANE, RELOAD_LANE)
+#define BOTH_CHAINS(lane, groups, FMA, SECOND_FMA) \
+	TAKE_LANE(lane, ROW_X, Q10); FMA(lane*ROW_BYTES(groups), ROW_B) \
+	TAKE_LANE(lane, SECOND_X, Q11); SECOND_FMA(lane*ROW_BYTES(groups), SECOND_B)
 
 // A split-k kernel runs two chains side by side: the second over the last floor(depth/2) values, in the
-// registers that the first leaves free. depth is at least 2, and there is no start.
-#define SPLIT_K_ROW(name, SUMS, FMA, SECOND_SUMS, SECOND_FMA, JOIN, FINISH) \
+// registers that the first leaves free. depth is at least 8, and there is no start.
+#define SPLIT_K_ROW(name, groups, SUMS, FMA, SECOND_SUMS, SECOND_FMA, JOIN, FINISH) \
 KERNEL(name) \
-	LOAD_ROW_ARGS \
+	I_MOVE(rowArgs_b(ARGS), ROW_B); I_MOVE(rowArgs_depth(ARGS), ROW_DEPTH); BY_ISA(LOAD_PANELS, NOP, LOAD_PANELS) \
 	SUMS(ROW_CLEAR); SECOND_SUMS(ROW_CLEAR) \
 	I_MOVE(ROW_DEPTH, PAIRS); I_SHR(1, PAIRS); I_SUB(PAIRS, ROW_DEPTH) \
 	I_INDEX4(ROW_X, ROW_DEPTH, SECOND_X) \
-	I_MOVE(ROW_DEPTH, SECOND_B); I_MUL(ROW_STEP, SECOND_B); I_ADD(ROW_B, SECOND_B) \
+	I_MOVE($ROW_BYTES(groups), SECOND_B); I_MUL(ROW_DEPTH, SECOND_B); I_ADD(ROW_B, SECOND_B) \
 	I_SUB(PAIRS, ROW_DEPTH) \
-	IF_LT(PAIRS, $4, step) \
 fourSteps: \
-	V_LOAD_QUARTER(0, ROW_X, Q10); V_LOAD_QUARTER(0, SECOND_X, Q11); I_ADD($16, ROW_X); I_ADD($16, SECOND_X) \
-	BOTH_CHAINS(0, FMA, SECOND_FMA); BOTH_CHAINS(1, FMA, SECOND_FMA); BOTH_CHAINS(2, FMA, SECOND_FMA); BOTH_CHAINS(3, FMA, SECOND_FMA) \
+	V_LOAD_QUARTER(0, ROW_X, Q10); V_LOAD_QUARTER(0, SECOND_X, Q11) \
+	BOTH_CHAINS(0, groups, FMA, SECOND_FMA); BOTH_CHAINS(1, groups, FMA, SECOND_FMA) \
+	BOTH_CHAINS(2, groups, FMA, SECOND_FMA); BOTH_CHAINS(3, groups, FMA, SECOND_FMA) \
+	SKIP_STEPS(4, groups, ROW_X, ROW_B); SKIP_STEPS(4, groups, SECOND_X, SECOND_B) \
 	I_SUB($4, PAIRS) \
 	IF_GE(PAIRS, $4, fourSteps) \
 	IF_EQ(PAIRS, $0, odd) \
 step: \
-	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
-	NEXT_ROW_OF(SECOND_X, SECOND_B, SECOND_FMA) \
+	ONE_STEP(groups, ROW_X, ROW_B, FMA); ONE_STEP(groups, SECOND_X, SECOND_B, SECOND_FMA) \
 	COUNT_DOWN(PAIRS, step) \
 odd: \
 	IF_EQ(ROW_DEPTH, $0, join) \
-	NEXT_ROW_OF(ROW_X, ROW_B, FMA) \
+	V_LOAD_SCALAR((ROW_X), ROW_SCALAR); FMA(0, ROW_B) \
 join: \
 	JOIN \
 	FINISH
@@ -155,8 +163,8 @@ SPARSE_ROW(sparseRow16, SUMS1, FMA_GROUPS1, NOP, NOP, NOP, FINISH1)
 SPARSE_ROW(sparseRow32, SUMS2, FMA_GROUPS2, NOP, NOP, NOP, FINISH2)
 SPARSE_ROW(sparseRow48, SUMS3, FMA_GROUPS3, NOP, NOP, NOP, FINISH3)
 SPARSE_ROW(sparseRow64, SUMS4, FMA_GROUPS4, NOP, NOP, NOP, FINISH4)
-SPLIT_K_ROW(splitRow16, SUMS1, FMA_GROUPS1, SPLIT_SUMS1, SPLIT_FMA1, SPLIT_JOIN1, FINISH1)
-SPLIT_K_ROW(splitRow32, SUMS2, FMA_GROUPS2, SPLIT_SUMS2, SPLIT_FMA2, SPLIT_JOIN2, FINISH2)
+SPLIT_K_ROW(splitRow16, 1, SUMS1, FMA_GROUPS1, SPLIT_SUMS1, SPLIT_FMA1, SPLIT_JOIN1, FINISH1)
+SPLIT_K_ROW(splitRow32, 2, SUMS2, FMA_GROUPS2, SPLIT_SUMS2, SPLIT_FMA2, SPLIT_JOIN2, FINISH2)
 
 // eachRow calls a sparse kernel on the rows of an eachRowArgs, which it overwrites. Each call leaves
 // MASKS at the next row's. It prefetches the same part of x in the block of rows that is to come.

@@ -7,13 +7,13 @@
 #define PANEL_STEP  G11 // bytes between panels
 #define LOAD_PANELS BYTES(rowArgs_bPanel, PANEL_STEP)
 
-#define FMA_GROUPS1(p) FMA_ONE(p, GROUP0)
-#define FMA_GROUPS2(p) FMA_TWO(p, GROUP0, GROUP1)
+#define FMA_GROUPS1(at, p) FMA_ONE(at, p, GROUP0)
+#define FMA_GROUPS2(at, p) FMA_TWO(at, p, GROUP0, GROUP1)
 
 #define SPLIT_SUMS1(M) GROUP1(M, _)
 #define SPLIT_SUMS2(M) GROUP2(M, _); GROUP3(M, _)
-#define SPLIT_FMA1(p)  FMA_ONE(p, GROUP1)
-#define SPLIT_FMA2(p)  FMA_TWO(p, GROUP2, GROUP3)
+#define SPLIT_FMA1(at, p)  FMA_ONE(at, p, GROUP1)
+#define SPLIT_FMA2(at, p)  FMA_TWO(at, p, GROUP2, GROUP3)
 #define SPLIT_JOIN1    FOLD_GROUPS_TO_1(V_ADD)
 #define SPLIT_JOIN2    FOLD_GROUPS_TO_2(V_ADD)
 

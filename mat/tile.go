@@ -4,7 +4,8 @@ package mat
 const (
 	startZero = iota
 	startDst
-	startScaled // beta * dst
+	startScaled       // beta * dst
+	startZeroUncached // zero, with dst prefetched for the stores; never in portable Go
 )
 
 // What each step adds to a sum.

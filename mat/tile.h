@@ -8,7 +8,7 @@
 // and jumps to one microkernel after another until the rows and panels are done.
 //
 // Needs: call.h, and from tile_*.h the registers ROWi(v), BVEC(v), DIFF(v) and FACTORi, the addresses
-// Ai, and the macros SET_ROW_OFFSETS and SQUARE_STEP.
+// Ai, and the macros SET_ROW_OFFSETS, ADD_FROM and SQUARE_STEP.
 // Defines: the kernel tile, MICROKERNEL, FIVE_MICROKERNELS, VECn, VECSn, ROWSn, CLEAR_ROW and ADVANCE_ARG.
 
 #define ATILE G1 // the first row of a in the next tile
@@ -55,7 +55,7 @@
 #define GET_TAIL(v, row, p) V_LOAD_TAIL(TAIL, OFFSET(v), p, row(v))
 #define PUT(v, row, p)      V_STORE(row(v), OFFSET(v), p)
 #define PUT_TAIL(v, row, p) V_STORE_TAIL(TAIL, row(v), OFFSET(v), p)
-#define JOIN(v, row, p)     V_LOAD(OFFSET(v), p, DIFF(v)); V_ADD(DIFF(v), row(v), row(v))
+#define JOIN(v, row, p)     ADD_FROM(OFFSET(v), p, row(v), DIFF(v))
 #define FETCH(v, row, p)    PREFETCH_L2(OFFSET(v), p)
 #define CLEAR(v, row, s)    V_ZERO(row(v))
 #define BIAS(v, row, s)     V_ADD(BVEC(v), row(v), row(v))
@@ -89,10 +89,15 @@ started: \
 	I_MOVE(ATILE, A); I_MOVE($height, FLAG); I_MUL(AROW, FLAG); I_ADD(FLAG, ATILE) \
 	I_MOVE(tileArgs_b(ARGS), B)
 
-// LOAD_SUMS starts from c, or from beta*c. It prefetches any next tile of c, whose FMAs would wait for it.
+// LOAD_SUMS starts from c, or from beta*c, and prefetches any next tile of c, whose FMAs would wait for it.
+// Where c is far larger than the caches, it starts from zero and prefetches c four lines to the right.
 #define LOAD_SUMS(height, ROWS, VECS) \
 loadSums: \
 	I_MOVE(CTILE, AT); BYTES(tileArgs_cRow, STRIDE) \
+	IF_NE(FLAG, $const_startZeroUncached, load) \
+	ROWS(CLEAR_ROW, VECS); I_ADD($256, CTILE) \
+	JMP prefetch \
+load: \
 	IF_NE(TAIL, $0, loadTails) \
 	ROWS(GET_ROW, VECS) \
 	JMP loaded \
@@ -104,6 +109,7 @@ loaded: \
 scaled: \
 	I_MOVE(tileArgs_rowsLeft(ARGS), FLAG) \
 	IF_EQ(FLAG, $height, rewind) \
+prefetch: \
 	ROWS(FETCH_ROW, VECS) \
 rewind: \
 	I_MOVE(AT, CTILE) \
@@ -143,10 +149,7 @@ joinChains: \
 summed: \
 	I_MOVE(tileArgs_bias(ARGS), AT) \
 	IF_EQ(AT, $0, activate) \
-	IF_EQ(TAIL, $0, wholeBias) \
-	VECS(GET, GET_TAIL, BVEC, AT) \
-	JMP addBias \
-wholeBias: \
+	IF_NE(TAIL, $0, biasTail) \
 	VECS(GET, GET, BVEC, AT) \
 addBias: \
 	ROWS(BIAS_ROW, VECS) \
@@ -162,7 +165,10 @@ store: \
 	IF_NE(TAIL, $0, storeTails) \
 	ROWS(PUT_ROW, VECS); REPEAT_OR_LEAVE(height) \
 storeTails: \
-	ROWS(PUT_TAIL_ROW, VECS); REPEAT_OR_LEAVE(height)
+	ROWS(PUT_TAIL_ROW, VECS); REPEAT_OR_LEAVE(height) \
+biasTail: \
+	VECS(GET, GET_TAIL, BVEC, AT) \
+	JMP addBias
 #define REPEAT_OR_LEAVE(height) \
 	I_MOVE(tileArgs_rowsLeft(ARGS), REST); I_SUB($height, REST); I_MOVE(REST, tileArgs_rowsLeft(ARGS)) \
 	IF_GE(REST, $(2*height), again) \

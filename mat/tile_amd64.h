@@ -15,6 +15,8 @@
 #define A7 (A)(G12*1)
 #define SET_ROW_OFFSETS LEAQ (AROW)(AROW*2), G10; LEAQ (AROW)(AROW*4), G11; LEAQ (G10)(AROW*4), G12
 
+#define ADD_FROM(off, p, sum, spare) VADDPS (off)(p), sum, sum
+
 #define FACTOR1 FACTOR0 // one register serves every row
 #define FACTOR2 FACTOR0
 #define FACTOR3 FACTOR0
@@ -30,9 +32,11 @@
 	M(VECS, ROW8, A0, FACTOR0); M(VECS, ROW9, A1, FACTOR0); M(VECS, ROW10, A2, FACTOR0); M(VECS, ROW11, A3, FACTOR0) \
 	SUBQ G12, A; SUBQ AROW, A
 
-#define DISTANCE(v, row, s)          SUBTRACT(v, row, s); SQUARE(v, row, s)
-#define PRODUCT_ROW(VECS, row, a, s) V_LOAD_SCALAR(a, s); VECS(PRODUCT, PRODUCT, row, s)
-#define SQUARE_ROW(VECS, row, a, s)  V_LOAD_SCALAR(a, s); VECS(DISTANCE, DISTANCE, row, s)
+// PRODUCT_ROW adds one term to each sum of a row. tile_avx512.h gives it another meaning for a while.
+#define PRODUCT_ROW                   BROADCAST_ROW
+#define BROADCAST_ROW(VECS, row, a, s) V_LOAD_SCALAR(a, s); VECS(PRODUCT, PRODUCT, row, s)
+#define DISTANCE(v, row, s)           SUBTRACT(v, row, s); SQUARE(v, row, s)
+#define SQUARE_ROW(VECS, row, a, s)   V_LOAD_SCALAR(a, s); VECS(DISTANCE, DISTANCE, row, s)
 #define STEP_BY(TAKE_ROW, ROWS, VECS) VECS(GET, GET, BVEC, B); I_ADD(BSTEP, B); ROWS(TAKE_ROW, VECS); I_ADD(ASTEP, A)
 #define SQUARE_STEP(ROWS, VECS)       STEP_BY(SQUARE_ROW, ROWS, VECS)
 

@@ -25,6 +25,8 @@
 #define A4 (A)(R15)
 #define SET_ROW_OFFSETS MOVD $0, R11; MOVD AROW, R12; ADD AROW, R12, R13; ADD AROW, R13, R14; ADD AROW, R14, R15
 
+#define ADD_FROM(off, p, sum, spare) V_LOAD(off, p, spare); V_ADD(spare, sum, sum)
+
 #define FETCH_ONE(VECS, row, a, s)  FMOVS a, F(s)
 #define FETCH_FOUR(VECS, row, a, s) LDR_Q_INDEXED(11+row(VEC0)/4, 4, s)
 #define BY_LANE0(v, row, s) FMLA_LANE(s, 0, BVEC(v), row(v))

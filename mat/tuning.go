@@ -153,7 +153,7 @@ func (p *product) blocking() (packA, packB bool, depth, cols int) {
 	case !p.packed && !packB && p.rows <= streamRows && p.bStep > longStride:
 		depth = evenBlock(p.depth, streamDepth)
 		if p.bStep%crowdedStride != 0 && p.bStep <= 4*level2/p.depth {
-			depth = evenBlock(p.depth, 4*streamDepth) // a b that is in cache gains more from fewer passes over dst
+			depth = evenBlock(p.depth, 8*streamDepth) // a b that is in cache gains more from fewer passes over dst
 		}
 	case isa.Active >= isa.AVX2 && p.aStep == 1 && p.depth <= 1024 && p.cols <= level2/2/p.depth:
 		// All of b stays in L2, and a then streams through once, which the microkernel prefetches.
@@ -184,13 +184,22 @@ func blockDepth() int {
 	return min(level1/2/group, 512)
 }
 
-// blockHeight returns the rows that go through each panel in turn. Short sums
-// are bound by the writing of dst, which is fastest along a few rows at a time.
-func blockHeight(depth, cols int) int {
+// shallowAndWide reports whether the sums are so short, and the rows so long, that writing dst sets the pace.
+func (p *product) shallowAndWide() bool { return p.depth <= 32 && p.cols > longStride }
+
+// waitsForDst reports whether those writes also miss the caches.
+func (p *product) waitsForDst() bool {
+	return p.shallowAndWide() && p.rows*p.cols > 2*level2 && isa.Active != isa.Go
+}
+
+// blockHeight returns the rows that go through each panel in turn.
+func (p *product) blockHeight(depth int) int {
 	switch {
-	case depth <= 32 && cols > longStride:
-		return blockRows / 8
-	case depth <= 64 && cols <= panelWidth(): // one panel, so only the length of a call matters
+	case p.shallowAndWide() && isa.Active != isa.AVX512 && (p.cRow+4)%(crowdedStride/2) < 8:
+		return blockRows / 8 // at or near such a stride, more rows of dst would evict each other from L1
+	case p.shallowAndWide():
+		return blockRows / 2
+	case depth <= 64 && p.cols <= panelWidth(): // one panel, so only the length of a call matters
 		return 8 * blockRows
 	}
 	return blockRows
