@@ -85,8 +85,9 @@ const (
 // Width, except for an Input. Whether the node makes sense is left to Check.
 func (g *Graph) Add(n Node, in ...int) int {
 	n.In = in
-	n.Width = ops[n.Op].width(g, &n)
 	g.Nodes = append(g.Nodes, n)
+	added := &g.Nodes[len(g.Nodes)-1] // a pointer to n would move it to the heap
+	added.Width = ops[n.Op].width(g, added)
 	return len(g.Nodes) - 1
 }
 
