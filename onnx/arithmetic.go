@@ -113,8 +113,8 @@ func (v *value) isLargeInteger() bool {
 
 func fitsFloat32(x float64) bool { return math.Abs(x) >= 0x1p-126 && math.Abs(x) <= math.MaxFloat32 }
 
-// withRemainder adds or subtracts what float32 could not hold of a float64 constant, since the row
-// may have cancelled all the rest.
+// withRemainder follows an Add or Sub of the float64 constant c by another of the part of c that float32
+// lost. That part is what matters when c is a large mean and the input is close to it.
 func (m *importer) withRemainder(op graph.Op, y, c *value) *value {
 	rest := c.transformed(typeFloat, func(x float64) float64 {
 		if !fitsFloat32(x) {
@@ -122,14 +122,15 @@ func (m *importer) withRemainder(op graph.Op, y, c *value) *value {
 		}
 		return x - float64(float32(x))
 	})
-	isEpsilon := op == graph.Add && c.size() == 1 && c.at(0) > 0 && c.at(0) < 1 // which nothing cancels
+	isEpsilon := op == graph.Add && c.size() == 1 && c.at(0) > 0 && c.at(0) < 1 // as under a layer norm's root, where one Add is enough
 	if rest.isConstant(0) || isEpsilon {
 		return y
 	}
 	return m.combine(op, y, rest)
 }
 
-// combineOpenSize does the little arithmetic on an open batch size whose result can be known.
+// combineOpenSize does arithmetic on an open batch size. It can scale that size, and tell it from
+// the 0 or −1 in a shape. Anything else is refused.
 func combineOpenSize(op graph.Op, x, y float64) float64 {
 	if batchMultiple(x) == 0 && op != graph.Div {
 		x, y = y, x

@@ -34,6 +34,8 @@ func TestFormulas(t *testing.T) {
 		{"e Equal x x; y Where e x 7", row{nan, -1, 2}, row{7, -1, 2}},
 		{"y ml/Imputer x imputed_value_floats=5.0,6.0,7.0 replaced_value_float=-1.0", row{1, -1, -1}, row{1, 6, 7}},
 		{"y ml/OneHotEncoder x cats_int64s=2,4", row{4, 2, 3}, row{0, 1, 1, 0, 0, 0}},
+		{"y ml/OneHotEncoder x cats_int64s=-1,0,1", row{-1.9999999, -0.99999994, 1}, row{1, 0, 0, 0, 1, 0, 0, 0, 1}},
+		{"c Cast x to=7; y ml/OneHotEncoder c cats_int64s=-1,0,1", row{-1, 0.99999994, 2}, row{1, 0, 0, 0, 1, 0, 0, 0, 0}},
 		{"y ml/LabelEncoder x keys_floats=2.0,4.5 values_int64s=7,0", row{4.5, 2, 3}, row{0, 7, -1}},
 		{"input k iN,2; y OneHot k i:3 2:-1,5 axis=1", row{2, 0}, row{-1, 5, -1, -1, 5, -1}},
 		{"input x N,3; input k iN,2; y GatherElements x k axis=1", row{5, 6, 7, 2, 0}, row{7, 5}},

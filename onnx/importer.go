@@ -122,24 +122,24 @@ func (m *importer) input(info message, step int) *value {
 // scope holds the tensors that a graph, a branch of an If or a function defines.
 type scope struct {
 	sources   map[string]*source
-	outer     *scope             // whose tensors a branch may read too
-	depth     int                // of branches and functions within one another
+	outer     *scope             // the scope around a branch, whose tensors it may read
+	depth     int                // the number of branches and functions around this scope
 	arguments map[string]message // the attributes that a function was called with
 }
 
-// source is a node, an initializer or an input, and then what it gave.
+// source is whatever defines a tensor: a node, an initializer or an input. It keeps its results.
 type source struct {
 	outputs []string
-	node    message       // or nil, and then
-	decode  func() *value // gives the one output
+	node    message       // nil for an initializer or an input
+	decode  func() *value // gives the value of an initializer or an input
 
 	started bool
 	values  []*value
 	err     error
 
-	// These are known even if err is set.
-	usesInput bool // its result depends on the values of an input
-	usesLayer bool // and passes through weights on the way
+	// These are known even if err is set, and serve to choose the default output.
+	usesInput bool // the result depends on the values of an input
+	usesLayer bool // it also passes through a layer's weights
 }
 
 func (m *importer) newScope(body message, outer *scope) *scope {
@@ -177,7 +177,7 @@ func (m *importer) evaluate(s *scope, name string) *source {
 		return &source{usesInput: true, err: fmt.Errorf("no node, input or dense initializer gives %q", name)}
 	case src.started:
 	case src.node != nil:
-		src.started, src.usesInput, src.err = true, true, errCycle // what the node finds if it reaches itself
+		src.started, src.usesInput, src.err = true, true, errCycle // the error stands only if the node depends on itself
 		src.err = try(func() { m.runNode(s, src) })
 	default:
 		src.started = true

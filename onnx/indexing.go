@@ -61,13 +61,11 @@ func (n *node) gatherElements() *value {
 
 // lookUp replaces each index by that row of a constant table.
 func (m *importer) lookUp(table, indices *value) *value {
-	y := indices.with(indices.step) // text is kept only as the names of classes
+	y := indices.with(indices.step) // a table of text needs no step, since it can only name classes
 	if table.size() == 0 || table.computed {
 		refuse("it looks an index up in a table that is empty or not constant")
 	} else if table.dataType != typeString {
-		table.requireNumbers()
-		values := generate(table.size(), func(i int) float32 { return float32(table.at(i)) })
-		y.step = m.emit(graph.Node{Op: graph.Lookup, Values: values, TableWidth: product(table.shape[1:])}, indices)
+		y.step = m.emit(graph.Node{Op: graph.Lookup, Values: table.float32s(), TableWidth: product(table.shape[1:])}, indices)
 	}
 	if c := indices.choice; c != nil && table.rank() == 1 && indices.size() == 1 {
 		y.choice = &choice{scores: c.scores, classes: m.picked(table, positions(c.classes, table.size()))}

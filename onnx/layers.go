@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/simdml/simdml/internal/graph"
 )
@@ -19,7 +20,7 @@ func denseLayer(w *value, transposed bool, alpha float64) graph.Node {
 	for i := 0; alpha != 1 && i < len(layer.Weights); i++ {
 		layer.Weights[i] *= float32(alpha)
 	}
-	if steps := w.gridSteps; len(steps) == 1 || len(steps) == units { // for package rewrite, which checks them
+	if steps := w.gridSteps; len(steps) == 1 || len(steps) == units { // package rewrite needs the scales to make an int8 layer
 		layer.Scale = generate(units, func(j int) float32 { return float32(alpha * steps[j%len(steps)]) })
 	}
 	return layer
@@ -153,11 +154,15 @@ func (n *node) generalProduct(a, b, c *value) (y *value) {
 // how MATLAB writes them, and a kernel of size 1.
 func (n *node) conv() *value {
 	x, w := n.in(0), n.in(1)
-	isPointwise := w.rank() > 2 && all(w.shape[2:], 1) && all(intsOr(n.setting("strides"), nil), 1)
+	if x.rank() < 3 || w.rank() != x.rank() || w.size() == 0 {
+		refuse("its input of shape %v does not fit its weights of shape %v", x.dims(), w.shape)
+	}
+	hasUnitKernel := all(w.shape[2:], 1)
+	isPointwise := hasUnitKernel && all(intsOr(n.setting("strides"), nil), 1)
 	padding := n.text("auto_pad", "NOTSET")
-	if x.rank() < 3 || w.rank() != x.rank() || w.size() == 0 || !isPointwise && !slices.Equal(x.shape[1:], w.shape[1:]) ||
-		n.int("group", 1) != 1 || !all(intsOr(n.setting("pads"), nil), 0) || !all(intsOr(n.setting("dilations"), nil), 1) ||
-		padding != "NOTSET" && padding != "VALID" && !all(w.shape[2:], 1) {
+	isPadded := !all(intsOr(n.setting("pads"), nil), 0) || strings.HasPrefix(padding, "SAME") && !hasUnitKernel
+	isPlain := !isPadded && n.int("group", 1) == 1 && all(intsOr(n.setting("dilations"), nil), 1)
+	if !isPlain || !isPointwise && !slices.Equal(x.shape[1:], w.shape[1:]) {
 		refuseOperator(n.operator)
 	}
 	axes := x.axesFrom(1)

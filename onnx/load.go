@@ -107,7 +107,7 @@ func readAll(f fs.File) []byte {
 	return data.Bytes()
 }
 
-// identify reads the start of a file and returns it. Of another kind of file, it says what that is.
+// identify reads the start of a file and returns it. If the file is not ONNX, the refusal says what it is.
 func identify(r io.Reader, size int64) *bytes.Buffer {
 	if size > maxFile {
 		refuse("the file is larger than the 2 GiB that ONNX allows")
@@ -126,7 +126,7 @@ func identify(r io.Reader, size int64) *bytes.Buffer {
 	return &start
 }
 
-// file is the outline of an ONNX model.
+// file is an ONNX model whose nodes and tensors are still encoded.
 type file struct {
 	files  fs.FS // where its weights may lie, or nil
 	folder string
@@ -157,6 +157,10 @@ func parse(model message, files fs.FS, folder string) *file {
 	for _, function := range model.children(modelFunction) {
 		f.functions[qualified(function.text(functionDomain), function.text(functionName))] = function
 	}
-	f.outputs = mapped(f.body.children(graphOutput), func(info message) string { return info.text(infoName) })
+	f.outputs = outputNames(f.body)
 	return f
+}
+
+func outputNames(body message) []string {
+	return mapped(body.children(graphOutput), func(info message) string { return info.text(infoName) })
 }

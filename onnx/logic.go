@@ -26,8 +26,8 @@ func (n *node) and() *value { return n.both(n.in(0), n.in(1)) }
 func (n *node) or() *value  { return n.not(n.both(n.not(n.in(0)), n.not(n.in(1)))) }
 func (n *node) xor() *value { return n.not(n.combine(graph.Equal, n.in(0), n.in(1))) }
 
-// both is And. A comparison with NaN gives NaN here, which must not matter where the other operand is
-// false: graphs test for missing values that way.
+// both returns a And b. A model's comparisons give NaN for NaN, but graphs that guard against missing
+// values rely on "NaN And false" being false, so each operand is masked by the other.
 func (m *importer) both(a, b *value) *value {
 	if !a.computed && !b.computed {
 		return m.mul(a, b)
@@ -96,13 +96,29 @@ func (m *importer) choose(condition, a, b *value) *value {
 // indicators adds a last axis to x, which is 1 at the category that x holds and 0 elsewhere. If strict,
 // a value that is none of the categories makes the prediction fail.
 func (m *importer) indicators(x, categories *value, strict bool) *value {
-	y := m.combine(graph.Equal, x.withAxis(-1), categories.flat()).typed(typeFloat)
+	tested, want := x.withAxis(-1), categories.flat()
+	if x.truncates != nil && !want.dataType.isFloat() { // asking whether a float lies in a category's range takes fewer steps than truncating it
+		tested = x.truncates.shapedLike(tested)
+		want = m.clamp(tested, want.transformed(typeFloat, truncatesTo(-1)), want.transformed(typeFloat, truncatesTo(1)))
+	}
+	y := m.combine(graph.Equal, tested, want).typed(typeFloat)
 	if strict && y.computed {
-		// Only a Lookup can fail. This one's table has a row for "no unknown value", and no other.
+		// Lookup is the only step that can fail. A table of one row fails unless the count of unknown values is 0.
 		unknown := m.sub(number(float64(x.size())), m.reduce(graph.Add, y.flat(), []int{0}))
 		return m.mul(y, m.lookUp(constant(typeFloat, []float64{1}, 1), unknown))
 	}
 	return y
+}
+
+// truncatesTo returns a function that gives the least (for side −1) or the greatest (for side 1) float32
+// that truncates to a whole number.
+func truncatesTo(side float64) func(whole float64) float64 {
+	return func(whole float64) float64 {
+		if whole*side < 0 {
+			return whole
+		}
+		return float64(math.Nextafter32(float32(whole+side), 0))
+	}
 }
 
 func (n *node) oneHot() *value {

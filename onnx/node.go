@@ -16,7 +16,7 @@ type node struct {
 	outputs        []string
 	attributes     map[string]message
 	hasSubgraph    bool
-	laterResults   []*value
+	laterResults   []*value // the outputs after the first; see results
 }
 
 func newNode(m *importer, s *scope, src *source) *node {
@@ -47,8 +47,7 @@ func (n *node) run() []*value {
 	op, known := operators[n.operator]
 	switch {
 	case !known && n.functions[n.operator] != nil:
-		first := n.call(n.functions[n.operator])
-		return append([]*value{first}, n.laterResults...)
+		return n.call(n.functions[n.operator])
 	case !known:
 		refuseOperator(n.operator)
 	case !strings.Contains(n.operator, ".") && (n.opset < oldestOpset || n.opset > newestOpset):

@@ -9,8 +9,8 @@ import (
 	"github.com/simdml/simdml/internal/rewrite"
 )
 
-// operator says how to run a kind of node. A node with more inputs or other attributes than these
-// means something that run does not know.
+// operator says how to run a kind of node. A node with more inputs, or with any other attribute, is
+// refused, since run would ignore them and give a wrong answer.
 type operator struct {
 	run        func(*node) *value
 	maxInputs  int
@@ -158,12 +158,17 @@ func init() {
 	}
 	for a, entry := range elementwise.Activations { // the activations that need nothing special
 		if _, special := operators[entry.ONNX]; !special && entry.ONNX != "" {
-			operators[entry.ONNX] = operator{activation(elementwise.Activation(a)), 1, map[bool]string{true: "alpha"}[entry.HasAlpha]}
+			op := operator{run: activation(elementwise.Activation(a)), maxInputs: 1}
+			if entry.HasAlpha {
+				op.attributes = "alpha"
+			}
+			operators[entry.ONNX] = op
 		}
 	}
 }
 
-// layerOperators apply weights. An output that passes through none is only a prepared input.
+// layerOperators apply weights. An output that passes through none of them, such as a scaled input,
+// is not taken as the default.
 var layerOperators = []string{"Gemm", "MatMul", "Conv", "LSTM", "GRU", "RNN", "MatMulInteger", "QLinearMatMul",
 	microsoft + "QGemm", microsoft + "MatMulNBits", ml + "LinearClassifier", ml + "LinearRegressor"}
 

@@ -14,7 +14,8 @@ import (
 // maxAlternatives bounds the other outputs that are tried, to name those that would load.
 const maxAlternatives = 32
 
-// choice describes the end of a classifier. A model stops at the scores, and keeps the classes' names.
+// choice describes an output that picks the best class. The model gives the scores instead, and keeps
+// the names of the classes.
 type choice struct {
 	scores, classes *value
 	meaning         graph.Meaning // of the scores, where their last steps do not show it
@@ -110,7 +111,7 @@ func (m *importer) build(names []string) *graph.Graph {
 			check(err)
 		}
 	}
-	if m.isOwn && len(names) == len(m.outputs) { // it keeps its bits, and the inputs that nothing reads
+	if m.isOwn && len(names) == len(m.outputs) { // a saved model must come back with the same bits and the same row
 		return m.finish(rewrite.Recognize(m.withRoles()), results)
 	}
 	g, uses := &m.steps, m.steps.Uses()[:len(m.inputs)]
@@ -173,7 +174,7 @@ func (m *importer) optionalOutput(name string) (v *value) {
 	return v
 }
 
-// finish adds to a rewritten graph all that is not arithmetic.
+// finish checks that a rewritten graph can run, and adds its names, metadata and meaning.
 func (m *importer) finish(g *graph.Graph, results []choice) *graph.Graph {
 	if i := slices.IndexFunc(g.Nodes, func(n graph.Node) bool { return n.Is(rewrite.Erf) }); i >= 0 {
 		refuse("%s: the error function is supported only as part of a GELU: use that, or tanh", g.Nodes[i].Name)

@@ -2,9 +2,8 @@ package onnx
 
 import "fmt"
 
-// Limits. A graph may compute freeWork numbers while it loads, and
-// workPerByte more for each byte of its files, so that a small file cannot
-// ask for much time or memory.
+// The limits of a load. Its budget is freeWork numbers, and workPerByte more for each byte of its files,
+// so that a small file cannot ask for much time or memory.
 const (
 	oldestOpset, newestOpset = 6, 28
 
@@ -19,9 +18,9 @@ const (
 	maxNesting  = 32 // of branches and functions
 )
 
-// refusal is the panic that unwinds a load to the nearest try, as encoding/json
-// does inside itself. Nearly every line of an operator can meet a bad graph, and
-// this keeps them readable as formulas. No refusal leaves the package.
+// refusal is an error that travels as a panic to the nearest try, as errors do inside encoding/json.
+// Nearly every line of an operator can meet a bad graph, and this lets operators read as formulas.
+// No such panic leaves the package.
 type refusal struct{ error }
 
 // refuse stops the load with a message.

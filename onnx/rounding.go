@@ -71,6 +71,7 @@ func (m *importer) convert(v *value, to dataType) *value {
 		y = m.nonzero(v)
 	case !to.isFloat() && !wasInteger && !m.isOwn: // Save casts only indices, which must be whole already
 		y = m.truncate(v).typed(to)
+		y.truncates = v
 	case isNarrow && v.dataType != typeBool && v.choice == nil: // an integer that does not fit wraps around
 		low, count := number(bounds[0]), number(bounds[1]-bounds[0]+1)
 		y = m.add(m.remainder(m.sub(v.typed(typeFloat), low), count, m.floor), low).typed(to)

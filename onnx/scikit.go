@@ -133,8 +133,12 @@ func (m *importer) refineForScikit(v *value, result *choice) {
 	if len(m.outputs) == 1 && v.dataType.isFloat() {
 		result.meaning = graph.Quantities
 	}
-	if len(m.outputs) != 2 || labels == nil || scores == nil || labels.dataType.isFloat() ||
-		scores.size() != result.scores.size() || !m.isSquashed(result.scores) && (v != labels || v.choice != nil) {
+	isClassifier := len(m.outputs) == 2 && labels != nil && scores != nil && !labels.dataType.isFloat()
+	if !isClassifier || scores.size() != result.scores.size() {
+		return
+	}
+	isMultiLabel := v == labels && v.choice == nil // the labels are thresholded scores, and no ArgMax
+	if !isMultiLabel && !m.isSquashed(result.scores) {
 		return
 	}
 	if c := cmp.Or(scores.choice, labels.choice); c != nil && c.classes.size() == scores.size() {

@@ -15,11 +15,11 @@ func (n *node) branch() *value {
 	n.spend(len(body))
 	inner := n.newScope(body, n.scope)
 	inner.arguments = n.scope.arguments
-	return n.runInner(inner, mapped(body.children(graphOutput), func(info message) string { return info.text(infoName) }))
+	return n.results(n.runInner(inner, outputNames(body))...)
 }
 
 // call runs a function that the file defines, as some versions of PyTorch write each operator.
-func (n *node) call(function message) *value {
+func (n *node) call(function message) []*value {
 	n.spend(len(function))
 	inner := &scope{sources: map[string]*source{}, arguments: n.attributes}
 	for _, fallback := range function.children(functionDefault) {
@@ -34,9 +34,9 @@ func (n *node) call(function message) *value {
 	return n.runInner(inner, function.texts(functionOutput))
 }
 
-func (n *node) runInner(inner *scope, outputs []string) *value {
+func (n *node) runInner(inner *scope, outputs []string) []*value {
 	if inner.depth = n.scope.depth + 1; inner.depth > maxNesting || len(outputs) < len(n.outputs) {
 		refuse("it has %d outputs for %d, or is nested more than %d deep", len(outputs), len(n.outputs), maxNesting)
 	}
-	return n.results(mapped(outputs[:len(n.outputs)], func(name string) *value { return required(n.evaluate(inner, name).value(name)) })...)
+	return mapped(outputs[:len(n.outputs)], func(name string) *value { return required(n.evaluate(inner, name).value(name)) })
 }

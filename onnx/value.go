@@ -22,24 +22,25 @@ type value struct {
 	computed bool
 	step     int
 
-	// These say where a value came from, for the operators that can do better by knowing.
+	// These record how the value was made, so that a later operator can take a shortcut.
 	whole     bool      // it was cast from integers
+	truncates *value    // it is that, cast to an integer type
 	choice    *choice   // it is the best class, or a map from each class to its score
 	nanTest   *value    // it is IsNaN of that
 	gridSteps []float64 // it is dequantised weights, with this scale for all units or for each
 }
 
-// batch says which axis runs over the rows, and how many rows the graph takes. That axis has the size
-// batch.size·shape[axis]: the second factor is 1 unless a Reshape has merged the batch with the axis
-// after it. The zero batch says that the whole tensor belongs to one row, or to all rows alike.
+// batch says which axis runs over the rows, and how many rows the graph takes. A tensor [N, 3] has the
+// shape [1, 3] and its batch on axis 0. Reshaped to [3·N, 1], it has the shape [3, 1] and the same batch.
+// A tensor with no batch axis has the zero batch.
 type batch struct{ axis, size int }
 
 const anySize = -1 // of a batch
 
 func (b batch) on(axis int) bool { return b.size != 0 && b.axis == axis }
 
-// Where a graph leaves the size of its batch open, constants that come from Shape cannot hold a number
-// for it. They hold a NaN instead, with openSizeTag in its upper half and a multiple in its lower half.
+// If a graph leaves the batch size N open, the Shape operator has no number to give for k·N. It gives
+// a NaN instead, whose upper 32 bits are openSizeTag and whose lower 32 bits are k.
 const openSizeTag = 0x7ffc_ba7c
 
 // openSize stands for a multiple of the batch size.
@@ -102,7 +103,7 @@ func (v *value) size() int { return product(v.shape) }
 // axis resolves an axis that may count from the end.
 func (v *value) axis(axis int) int { return position(axis, v.rank()) }
 
-// rowAxis is axis for operators that would mix rows along the batch axis.
+// rowAxis resolves an axis that an operator works along, and refuses the batch axis.
 func (v *value) rowAxis(axis int) int {
 	if axis = v.axis(axis); v.batch.on(axis) {
 		refuse("it works across the batch, so a row's result would depend on other rows: export a model that treats each row alone")
@@ -178,7 +179,7 @@ func constant(t dataType, numbers []float64, shape ...int) *value {
 	return &value{dataType: t, shape: shape, numbers: numbers}
 }
 
-// number is a scalar that takes the type of whatever it is combined with.
+// number returns a scalar that takes the type of whatever it is combined with.
 func number(x float64) *value { return constant(untyped, []float64{x}) }
 
 // counting returns the vector 0 to count−1.
@@ -186,7 +187,7 @@ func counting(count int) *value {
 	return constant(typeInt64, generate(count, func(i int) float64 { return float64(i) }), count)
 }
 
-// saturate converts to an int that is safe to add to another on any CPU.
+// saturate converts an index or size to an int, clamped so that the sum of two fits in 32 bits.
 func saturate(x float64) int {
 	if math.IsNaN(x) {
 		refuse("an index or size depends on the batch size: export the model for a batch of one row")

@@ -34,9 +34,9 @@ func mustBeExact(g *graph.Graph) []bool {
 			continue
 		}
 		n := &g.Nodes[i]
-		jumps := n.Op == graph.Greater || n.Op == graph.GreaterOrEqual || n.Op == graph.Equal || n.Op == graph.Round || n.Op == graph.Lookup
+		isDiscrete := n.Op == graph.Greater || n.Op == graph.GreaterOrEqual || n.Op == graph.Equal || n.Op == graph.Round || n.Op == graph.Lookup
 		for k, in := range n.In {
-			exact[in] = exact[in] || jumps || n.Op == graph.Mask && k == 1 || exact[i] && n.Op != graph.Dense && n.Op != graph.Int8Dense
+			exact[in] = exact[in] || isDiscrete || n.Op == graph.Mask && k == 1 || exact[i] && n.Op != graph.Dense && n.Op != graph.Int8Dense
 		}
 	}
 	return exact
@@ -122,8 +122,8 @@ func compose(a, b *graph.Node, gain float64) (shift, scale []float32) {
 	return shift, scale
 }
 
-// hoistAffines replaces the Affine nodes among the parts of a Concat by one after it, which suits
-// tables whose columns are scaled one by one. It changes no bit of a result.
+// hoistAffines replaces the Affine nodes among the parts of a Concat by one after it, so that a table
+// whose columns are scaled one by one takes one call. It changes no bit of a result.
 func hoistAffines(g *graph.Graph) *graph.Graph {
 	const columnsPerCall = 32 // a kernel call costs about as much as this many columns
 	uses := g.Uses()

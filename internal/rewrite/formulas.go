@@ -36,7 +36,7 @@ func recognizeFormulas(g *graph.Graph) *graph.Graph {
 			}
 		}
 		if to.Nodes[i].Op == graph.Dense {
-			to.Nodes[i].Scale = nil // see staticInt8
+			to.Nodes[i].Scale = nil // only staticInt8 needed it
 		}
 		return recognizeGate(to, i)
 	})
@@ -119,8 +119,8 @@ func layerNormFormulas() []formula {
 	}}}
 }
 
-// LeastNorm is the bound under a norm that stands for an Epsilon of 0, since x/0 would not leave a
-// row of zeros as it is.
+// LeastNorm stands for an Epsilon of 0 in the exported formula x / max(norm, epsilon), which would
+// otherwise turn a row of zeros into NaN.
 const LeastNorm = 0x1p-126
 
 // normFormulas holds the divisions of a row by its norm, where that has a lower bound.

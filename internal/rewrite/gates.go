@@ -24,7 +24,7 @@ func recognizeGate(g *graph.Graph, i int) int {
 	if n := &g.Nodes[i]; n.Op != graph.Mul && n.Op != graph.Add && n.Op != graph.Sub || slices.ContainsFunc(n.In, isConstant) {
 		return i
 	}
-	// Every path to the result passes x, so it is enough to follow one.
+	// Try each node on one path back from the result as x. One path is enough, since all of them lead to x.
 	for x, depth := i, 0; depth < maxGateDepth && len(g.Nodes[x].In) > 0; depth++ {
 		x = g.Nodes[x].In[max(slices.IndexFunc(g.Nodes[x].In, func(in int) bool { return !isConstant(in) }), 0)]
 		e := expander{Graph: g, x: x}

@@ -38,7 +38,7 @@ func (m match) node(v variable) *graph.Node { return &m.Nodes[m.index(v)] }
 // first returns the first number of a Constant.
 func (m match) first(v variable) float32 { return m.node(v).Values[0] }
 
-// named is p, and binds v to the node that fits.
+// named fits what p fits, and binds v to that node.
 func named(v variable, p pattern) pattern {
 	return func(m match, i int) []match {
 		if m.has(v) && m.index(v) != i {

@@ -47,8 +47,8 @@ func fingerprint(n *graph.Node) uint64 {
 	return hash
 }
 
-// tidyPick takes columns from as far back as it can: through other picks, and from the part of a
-// Concat that has them all. starts remembers the column at which each part of a Concat starts.
+// tidyPick makes a Pick read from the earliest node that has its columns. It looks through other picks,
+// and into a Concat if one part has them all. starts caches the first column of each part of a Concat.
 func tidyPick(g *graph.Graph, i int, starts map[int][]int) int {
 	const maxDepth = 8
 	from, columns := g.Nodes[i].In[0], g.Nodes[i].Columns
@@ -90,8 +90,8 @@ func pick(g *graph.Graph, from int, columns []int) int {
 	return g.Add(graph.Node{Op: graph.Pick, Columns: columns}, from)
 }
 
-// tidyConcat takes in the parts of inner concats that nothing else reads, and makes one Pick of
-// neighbouring picks from the same value.
+// tidyConcat flattens the inner concats that nothing else reads, and merges neighbouring picks from
+// the same value.
 func tidyConcat(g *graph.Graph, i int, isOnlyReader func(part int) bool) int {
 	var parts, joined []int
 	for part, in := range g.Nodes[i].In {
