@@ -1,8 +1,6 @@
 package cluster
 
-import (
-	"slices"
-)
+import "slices"
 
 // decay makes up for the rounding of a bound that is lowered again and again.
 const decay = 1 - 4*roundoff
@@ -29,8 +27,8 @@ type worker struct {
 // waveChunks chunks are labelled before their moves are tallied, which bounds the memory for those.
 const waveChunks = 64
 
-// split divides the rows into chunks. There are enough
-// for the workers to share, and each is so short that a cancellation is seen soon.
+// split divides the rows into chunks. There are enough for the workers
+// to share, and each is so short that a cancellation is seen soon.
 func (l *lloyd) split() {
 	rows, k := l.x.Rows, len(l.tallies)
 	length := min(chunkRows, 1<<29/k/l.x.Cols)
@@ -48,7 +46,7 @@ func (l *lloyd) split() {
 func (l *lloyd) chooseBounds() {
 	k, cols := l.centroids.Rows, l.x.Cols
 	screen := screenPays(k, cols) || l.wide() && cols <= maxScreenCols // wide rows gain from its bounds alone
-	if l.elkanFits() {
+	if l.elkanFits() {                                                 // only the fastest int8 overtakes Elkan's method, and only with many centroids
 		screen = screen && int8Speedup() >= 4 && k > 96
 	}
 	if screen && !l.coarse {
@@ -87,7 +85,8 @@ func (l *lloyd) assign() (moved int) {
 		}
 	}
 	clear(l.drift)
-	if l.screen != nil && (moved < l.x.Rows || l.elkanFits()) { // the first pass may only show a poor start, so it counts only where little is lost
+	// In the first pass, which moves every row, a poor start may be to blame. That verdict is taken only if Elkan's method can follow.
+	if l.screen != nil && (moved < l.x.Rows || l.elkanFits()) {
 		l.judgeScreen()
 	}
 	return moved

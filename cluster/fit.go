@@ -23,10 +23,10 @@ type fit struct {
 	refined  float64 // how far Refine has come, from 0 to 1
 
 	labels    []int32
-	slack     []float32 // a bound for each row; see chunk
-	lower     []float32 // the bounds of yinyang.go
-	quantized quantizedRows
-	coarse    bool // the screen has left too many candidates, and is not tried again
+	slack     []float32     // a bound for each row; see chunk
+	lower     []float32     // the lower bounds of Elkan's method or of Yinyang
+	quantized quantizedRows // the rows as the screen reads them
+	coarse    bool          // the screen has left too many candidates, and is not tried again
 	moves     [waveChunks][]move
 	workers   []*worker
 }

@@ -1,8 +1,6 @@
 package cluster
 
-import (
-	"slices"
-)
+import "slices"
 
 // closeShift is where scanArgs.close counts the results that are close to the least.
 // The bits below hold the sum of their indexes, which is the label if the count is 1.

@@ -18,7 +18,7 @@ type SilhouetteOptions struct {
 	// at random from every cluster, however small. The time grows with the square of Sample.
 	Sample int
 	Seed   uint64
-	// Standardize and Cosine measure as those of Config do.
+	// Standardize and Cosine measure rows as they do in Config.
 	Standardize, Cosine bool
 	// Workers is the most goroutines to use: 0 means 1, and negative all cores.
 	Workers int

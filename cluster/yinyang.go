@@ -120,7 +120,7 @@ func (l *lloyd) judgeScreen() {
 		l.screen, l.quantized = nil, quantizedRows{}
 		clear(l.lower[:cap(l.lower)])
 		clear(l.slack)
-		if l.chooseBounds(); l.chunks[0].lower != nil {
+		if l.chooseBounds(); l.elkanFits() { // these bounds prove nothing, so every row is searched again
 			fill(l.slack, infinity)
 		}
 	}
