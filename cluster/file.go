@@ -38,7 +38,13 @@ func (m *Model) Save(w io.Writer) error {
 func (m *Model) SaveFile(path string) error { return modelfile.Save(path, m.Save) }
 
 // LoadFile reads the model that SaveFile wrote.
-func LoadFile(path string) (*Model, error) { return modelfile.Load(path, Load) }
+func LoadFile(path string) (m *Model, err error) {
+	err = modelfile.Load(path, func(r io.Reader) error {
+		m, err = Load(r)
+		return err
+	})
+	return m, err
+}
 
 // Load reads the model that Save wrote.
 func Load(r io.Reader) (*Model, error) {

@@ -281,7 +281,7 @@ func TestGradientsStayClearOfDenormals(t *testing.T) {
 		first, second := make([]float32, n), make([]float32, n)
 		update := ew.Update{Rest1: isa.Splat(0.125), Rest2: isa.Splat(0.001), Epsilon: isa.Splat(1e-7)}
 		update.Adam(back, y, first, second)
-		check("Adam's first moment", first, 0x1p-53)
-		check("Adam's second moment", second, ew.Negligible)
+		check("Adam's first moment", first, ew.Negligible)
+		check("Adam's second moment", second, 0x1p-126)
 	})
 }

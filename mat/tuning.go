@@ -1,10 +1,6 @@
 package mat
 
-import (
-	"github.com/klauspost/cpuid/v2"
-
-	"github.com/simdml/simdml/internal/isa"
-)
+import "github.com/simdml/simdml/internal/isa"
 
 // This file holds the block sizes and thresholds of the float32 products. In the words of BLIS,
 // tileHeights gives MR, panelWidth NR, blockHeight MC, blockDepth KC and blockCols NC.
@@ -67,12 +63,12 @@ const (
 )
 
 // level1 and level2 count floats. Where the CPU does not say, assume a small board's 32 KiB and its share of L2.
-var (
-	level1 = cacheFloats(cpuid.CPU.Cache.L1D, 32<<10)
-	level2 = cacheFloats(cpuid.CPU.Cache.L2, 256<<10)
-)
+var level1, level2 = cacheFloats(isa.CacheBytes())
 
-func cacheFloats(bytes, least int) int { return min(max(bytes, least), 2<<20) / 4 }
+func cacheFloats(l1Bytes, l2Bytes int) (l1, l2 int) {
+	const most = 2 << 20
+	return min(max(l1Bytes, 32<<10), most) / 4, min(max(l2Bytes, 256<<10), most) / 4
+}
 
 // panelWidth returns the columns of a panel of b.
 func panelWidth() int {

@@ -41,7 +41,8 @@ func TestEveryCacheSizeGivesTheProduct(t *testing.T) {
 		}
 		aT, bT := transposed(a), transposed(b)
 		for _, kib := range [][2]int{{0, 0}, {48, 1280}, {64, 512}, {128, 4096}} {
-			level1, level2, scratch = cacheFloats(kib[0]<<10, 32<<10), cacheFloats(kib[1]<<10, 256<<10), mem.Pool[buffers]{}
+			level1, level2 = cacheFloats(kib[0]<<10, kib[1]<<10)
+			scratch = mem.Pool[buffers]{}
 			isatest.Each(func(level isa.Level) {
 				for i, mul := range []func(){
 					func() { Pack(b, nil).Mul(got, a) },

@@ -36,4 +36,10 @@ func Load(r io.Reader) (*Model, error) {
 }
 
 // LoadFile is [Load] from a path.
-func LoadFile(path string) (*Model, error) { return modelfile.Load(path, Load) }
+func LoadFile(path string) (m *Model, err error) {
+	err = modelfile.Load(path, func(r io.Reader) error {
+		m, err = Load(r)
+		return err
+	})
+	return m, err
+}

@@ -37,8 +37,13 @@ var constants constantTable
 // tailMask is 16 lanes of zeros and then 16 of ones. A vector read across the middle marks the lanes that a tail lacks.
 var tailMask [32]uint32
 
+// splat is not inlined, which would make init several times as large.
+//
+//go:noinline
+func splat(v float32) isa.Constant { return isa.Splat(v) }
+
 func init() {
-	splat, bits := isa.Splat, math.Float32frombits
+	bits := math.Float32frombits
 	constants = constantTable{
 		zero: splat(0), half: splat(0.5), one: splat(1), two: splat(2), three: splat(3), four: splat(4),
 		third: splat(1.0 / 3), sixth: splat(1.0 / 6), minusThree: splat(-3),

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"github.com/simdml/simdml/internal/elementwise"
-	"github.com/simdml/simdml/mat"
 )
 
 // derivative extends a lowered graph with nodes that compute its gradients. So the backward pass is
@@ -14,6 +13,34 @@ type derivative struct {
 	layers   []layerNodes
 
 	slices []map[int][]int // for each node, the gradients at its slices, by their first column
+}
+
+// backward holds, for each operation, what adds the nodes that take the gradient dy at node i back to the
+// values that it reads.
+var backward = [...]func(d *derivative, i, dy int){
+	Input: noGradient, Constant: noGradient, Int8Dense: noGradient, Round: noGradient,
+	Greater: noGradient, GreaterOrEqual: noGradient, Equal: noGradient, ArgMax: noGradient,
+	Lookup:   noGradient,
+	Dense:    denseBackward,
+	Activate: activateBackward,
+	Affine:   affineBackward,
+	Clip:     clipBackward,
+	Add:      addBackward,
+	Sub:      subBackward,
+	Mul:      mulBackward,
+	Div:      divBackward,
+	Min:      choiceBackward, Max: choiceBackward, FillMissing: choiceBackward,
+	Mask:      maskBackward,
+	PRelu:     preluBackward,
+	LayerNorm: layerNormBackward,
+	L1Norm:    normBackward, L2Norm: normBackward, MaxNorm: normBackward,
+	RowSum:      rowSumBackward,
+	RowMax:      rowMaxBackward,
+	Pick:        pickBackward,
+	Concat:      concatBackward,
+	opSlice:     sliceBackward,
+	opBroadcast: broadcastBackward,
+	opDropout:   dropoutBackward,
 }
 
 // layerNodes are a dense layer's input and the gradient at its output, whose product is its weights' gradient.
@@ -35,7 +62,7 @@ func (g *Graph) differentiate() (seed int, layers []layerNodes) {
 	for i := last; i > 0; i-- {
 		d.joinSlices(i)
 		if d.learns[i] && d.gradient[i] != 0 {
-			ops[g.Nodes[i].Op].backward(d, i, d.gradient[i])
+			backward[g.Nodes[i].Op](d, i, d.gradient[i])
 		}
 	}
 	return d.gradient[last], d.layers
@@ -79,7 +106,7 @@ func denseBackward(d *derivative, i, dy int) {
 	}
 	d.layers = append(d.layers, layerNodes{n.source, d.x(i), dy})
 	d.flow(i, 0, func() int {
-		return d.Add(Node{Op: opDenseGrad, Weights: n.Weights, Bias: n.Bias, Width: d.width(d.x(i))}, dy)
+		return d.Add(Node{Op: opGradient, run: runDenseGrad, Weights: n.Weights, Bias: n.Bias, Width: d.width(d.x(i))}, dy)
 	})
 }
 
@@ -145,7 +172,8 @@ func preluBackward(d *derivative, i, dy int) {
 
 func layerNormBackward(d *derivative, i, dy int) {
 	n := d.Nodes[i]
-	d.flow(i, 0, func() int { return d.Add(Node{Op: opLayerNormGrad, Epsilon: n.Epsilon}, d.x(i), d.times(dy, n.Scale)) })
+	gradient := Node{Op: opGradient, run: runLayerNormGrad, Epsilon: n.Epsilon, Width: n.Width}
+	d.flow(i, 0, func() int { return d.Add(gradient, d.x(i), d.times(dy, n.Scale)) })
 }
 
 // normBackward uses that y = x/norm has the gradient (dy − slope·Σ dy·y) / norm, where slope is the
@@ -193,7 +221,9 @@ func broadcastBackward(d *derivative, i, dy int) {
 }
 
 func pickBackward(d *derivative, i, dy int) {
-	d.flow(i, 0, func() int { return d.Add(Node{Op: opScatter, Columns: d.Nodes[i].Columns, Width: d.width(d.x(i))}, dy) })
+	d.flow(i, 0, func() int {
+		return d.Add(Node{Op: opGradient, run: runScatter, Columns: d.Nodes[i].Columns, Width: d.width(d.x(i))}, dy)
+	})
 }
 
 // sliceBackward leaves its gradient for joinSlices.
@@ -234,43 +264,4 @@ func concatBackward(d *derivative, i, dy int) {
 		d.flow(i, input, func() int { return d.slice(dy, start, d.width(part)) })
 		start += d.width(part)
 	}
-}
-
-// The operations that only training runs.
-
-func runDenseGrad(n *Node, dst, dy, _ Rows, rows int) error {
-	options := mat.Options{TransB: true, FiniteB: true}
-	mat.MulWith(matrix(dst, rows, n.Width), matrix(dy, rows, n.inWidth), n.WeightMatrix(), options)
-	return nil
-}
-
-func runLayerNormGrad(n *Node, dst, x, dy Rows, rows int) error {
-	for i := range rows {
-		copy(row(dst, i, n.Width), row(dy, i, n.Width))
-		elementwise.LayerNormBackward(row(dst, i, n.Width), row(x, i, n.Width), n.Epsilon)
-	}
-	return nil
-}
-
-func runScatter(n *Node, dst, dy, _ Rows, rows int) error {
-	for i := range rows {
-		to := row(dst, i, n.Width)
-		clear(to)
-		for j, v := range row(dy, i, len(n.Columns)) {
-			to[n.Columns[j]] += v
-		}
-	}
-	return nil
-}
-
-func runDropout(n *Node, dst, x, rowKeys Rows, rows int) error {
-	together := 1
-	if dst.Stride == n.Width && x.Stride == n.Width {
-		together = rows
-	}
-	for i := 0; i < rows; i += together {
-		size := together * n.Width
-		elementwise.Dropout(row(dst, i, size), row(x, i, size), n.Values, row(rowKeys, i, together), n.Dropout)
-	}
-	return nil
 }

@@ -15,7 +15,7 @@ type Rows = elementwise.Rows
 // call computes one value. It is an element-wise kernel unless it has a function to run.
 type call struct {
 	node      *Node
-	run       func(n *Node, dst, x, y Rows, rows int) error
+	run       runFunc
 	kernel    elementwise.Call
 	joined    *elementwise.Call // nil, or the same kernel for joinedRows rows laid end to end
 	dst, x, y place
@@ -30,13 +30,16 @@ func (g *Graph) calls(places []place, first, end int) []call {
 			calls = g.appendCopies(calls, n, places, places[i])
 		case n.computes():
 			c := call{node: n, run: ops[n.Op].run, dst: places[i]}
+			if n.run != nil {
+				c.run = n.run
+			}
 			if len(n.In) > 0 {
 				c.x, n.inWidth = places[n.In[0]], g.InWidth(n)
 			}
 			if len(n.In) > 1 {
 				c.y = places[n.In[1]]
 			}
-			if c.run == nil {
+			if ops[n.Op].kernel != nil {
 				c.kernel = ops[n.Op].kernel(n)
 				c.kernel.Cols = max(n.Width, n.inWidth) // the two differ in a reduction and in a broadcast
 				c.joinRows()

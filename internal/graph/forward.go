@@ -20,14 +20,6 @@ func (n *Node) WeightMatrix() mat.Matrix {
 	return mat.View(len(n.Weights)/len(n.Bias), len(n.Bias), n.Weights)
 }
 
-// runDense serves training, where weights change with each step, so that packing them would not pay.
-// If one is not finite the epoch fails anyway, so zeros in x may be skipped.
-func runDense(n *Node, dst, x, _ Rows, rows int) error {
-	options := mat.Options{Bias: n.Bias, ReLU: n.relu, FiniteB: true}
-	mat.MulWith(matrix(dst, rows, n.Width), matrix(x, rows, n.inWidth), n.WeightMatrix(), options)
-	return nil
-}
-
 func runInt8(n *Node, dst, x, scratch Rows, rows int) error {
 	n.packedInt8.Mul(dst.Data, dst.Stride, x.Data, x.Stride, rows, scratch.Data, false)
 	return nil

@@ -66,6 +66,7 @@ type Node struct {
 	// Only the nodes of a Plan or a Training have these.
 	packed     *mat.Packed // stands for Weights
 	packedInt8 *mat.Int8   // stands for Int8.Weights
+	run        runFunc     // stands for the operation's own, in training
 	relu       bool        // the dense layer also does the ReLU after it
 	source     int         // the node that this one was lowered from
 	inWidth    int         // the columns of the first value that it reads

@@ -56,91 +56,88 @@ const (
 	opFill                           // Width copies of Alpha
 	opDropout                        // x with a share zeroed by a hash of Values[j] and y, and the rest scaled up
 	opBuffer                         // memory for another to write: a kernel's scratch, or what the trainer supplies
-	opDenseGrad                      // x·Weightsᵀ
 	opActivationGrad                 // the gradient y, taken back through Activation at x
-	opLayerNormGrad                  // the gradient y, taken back through a layer norm of x
-	opScatter                        // the gradient x, taken back through a Pick
+	opGradient                       // a part of the backward pass that the node's own run function computes
 )
 
-// operation is all that is known of an Op.
+// operation is all that is known of an Op, except its backward pass. That has a table of its own
+// in backward.go, so that a program that only predicts does not link it.
 type operation struct {
 	name  string // in model files
 	arity int    // the number of values that it reads
 	width func(g *Graph, n *Node) int
 	check func(g *Graph, n *Node) error // nil if there is nothing to check beyond the width
 
-	// The forward pass is an element-wise kernel or else a Go function. An operation that has neither
-	// only names some memory: see places.go.
+	// The forward pass is an element-wise kernel or else a Go function. Dense has neither, since it is
+	// packed or in training. The others that have neither only name some memory: see places.go.
 	kernel func(n *Node) elementwise.Call
-	run    func(n *Node, dst, x, y Rows, rows int) error
-
-	// backward adds the nodes that take the gradient dy at node i back to the values that it reads.
-	backward func(d *derivative, i, dy int)
+	run    runFunc
 }
+
+// runFunc computes the rows of a node's value from those of the values that it reads.
+type runFunc func(n *Node, dst, x, y Rows, rows int) error
 
 const anyArity = -1
 
 // ops is filled by init, since its functions refer to it.
-var ops [opScatter + 1]operation
+var ops [opGradient + 1]operation
 
 func init() {
 	ops = [...]operation{
-		Input:    {name: "input", width: givenWidth, backward: noGradient},
-		Constant: {name: "constant", width: valuesWidth, check: checkConstant, backward: noGradient},
+		Input:    {name: "input", width: givenWidth},
+		Constant: {name: "constant", width: valuesWidth, check: checkConstant},
 
-		Dense:     {name: "dense", arity: 1, width: biasWidth, check: checkDense, run: runDense, backward: denseBackward},
-		Int8Dense: {name: "int8_dense", arity: 1, width: int8Width, check: checkInt8, run: runInt8, backward: noGradient},
-		Activate:  unary("activate", checkActivate, activateKernel, activateBackward),
-		Affine:    unary("affine", checkAffine, affineKernel, affineBackward),
-		Clip:      unary("clip", checkClip, clipKernel, clipBackward),
-		Round:     unary("round", nil, kernel(elementwise.Round), noGradient),
+		Dense:     {name: "dense", arity: 1, width: biasWidth, check: checkDense},
+		Int8Dense: {name: "int8_dense", arity: 1, width: int8Width, check: checkInt8, run: runInt8},
+		Activate:  unary("activate", checkActivate, activateKernel),
+		Affine:    unary("affine", checkAffine, affineKernel),
+		Clip:      unary("clip", checkClip, clipKernel),
+		Round:     unary("round", nil, kernel(elementwise.Round)),
 
-		Add:            binary("add", elementwise.Add, addBackward),
-		Sub:            binary("sub", elementwise.Sub, subBackward),
-		Mul:            binary("mul", elementwise.Mul, mulBackward),
-		Div:            binary("div", elementwise.Div, divBackward),
-		Min:            binary("min", elementwise.Min, choiceBackward),
-		Max:            binary("max", elementwise.Max, choiceBackward),
-		Greater:        binary("greater", elementwise.Greater, noGradient),
-		GreaterOrEqual: binary("greater_or_equal", elementwise.GreaterOrEqual, noGradient),
-		Equal:          binary("equal", elementwise.Equal, noGradient),
-		Mask:           binary("mask", elementwise.Mask, maskBackward),
-		PRelu:          binary("prelu", elementwise.PRelu, preluBackward),
-		FillMissing:    binary("fill_missing", elementwise.FillMissing, choiceBackward),
+		Add:            binary("add", elementwise.Add),
+		Sub:            binary("sub", elementwise.Sub),
+		Mul:            binary("mul", elementwise.Mul),
+		Div:            binary("div", elementwise.Div),
+		Min:            binary("min", elementwise.Min),
+		Max:            binary("max", elementwise.Max),
+		Greater:        binary("greater", elementwise.Greater),
+		GreaterOrEqual: binary("greater_or_equal", elementwise.GreaterOrEqual),
+		Equal:          binary("equal", elementwise.Equal),
+		Mask:           binary("mask", elementwise.Mask),
+		PRelu:          binary("prelu", elementwise.PRelu),
+		FillMissing:    binary("fill_missing", elementwise.FillMissing),
 
-		LayerNorm: unary("layer_norm", checkLayerNorm, layerNormKernel, layerNormBackward),
-		L1Norm:    unary("l1_norm", checkEpsilon, normKernel(elementwise.L1Norm), normBackward),
-		L2Norm:    unary("l2_norm", checkEpsilon, normKernel(elementwise.L2Norm), normBackward),
-		MaxNorm:   unary("max_norm", checkEpsilon, normKernel(elementwise.MaxNorm), normBackward),
-		RowSum:    {name: "row_sum", arity: 1, width: oneColumn, kernel: kernel(elementwise.RowSum), backward: rowSumBackward},
-		RowMax:    {name: "row_max", arity: 1, width: oneColumn, kernel: kernel(elementwise.RowMax), backward: rowMaxBackward},
-		ArgMax:    {name: "arg_max", arity: 1, width: oneColumn, run: runArgMax, backward: noGradient},
+		LayerNorm: unary("layer_norm", checkLayerNorm, layerNormKernel),
+		L1Norm:    unary("l1_norm", checkEpsilon, normKernel(elementwise.L1Norm)),
+		L2Norm:    unary("l2_norm", checkEpsilon, normKernel(elementwise.L2Norm)),
+		MaxNorm:   unary("max_norm", checkEpsilon, normKernel(elementwise.MaxNorm)),
+		RowSum:    {name: "row_sum", arity: 1, width: oneColumn, kernel: kernel(elementwise.RowSum)},
+		RowMax:    {name: "row_max", arity: 1, width: oneColumn, kernel: kernel(elementwise.RowMax)},
+		ArgMax:    {name: "arg_max", arity: 1, width: oneColumn, run: runArgMax},
 
-		Pick:   {name: "pick", arity: 1, width: columnsWidth, check: checkPick, run: runPick, backward: pickBackward},
-		Concat: {name: "concat", arity: anyArity, width: concatWidth, backward: concatBackward},
-		Lookup: {name: "lookup", arity: 1, width: lookupWidth, check: checkLookup, run: runLookup, backward: noGradient},
+		Pick:   {name: "pick", arity: 1, width: columnsWidth, check: checkPick, run: runPick},
+		Concat: {name: "concat", arity: anyArity, width: concatWidth},
+		Lookup: {name: "lookup", arity: 1, width: lookupWidth, check: checkLookup, run: runLookup},
 
-		opSlice:          {width: givenWidth, backward: sliceBackward},
-		opBroadcast:      {width: givenWidth, kernel: kernel(elementwise.Broadcast), backward: broadcastBackward},
+		opSlice:          {width: givenWidth},
+		opBroadcast:      {width: givenWidth, kernel: kernel(elementwise.Broadcast)},
 		opFill:           {width: givenWidth, kernel: fillKernel},
-		opDropout:        {width: sameWidth, run: runDropout, backward: dropoutBackward},
+		opDropout:        {width: sameWidth},
 		opBuffer:         {width: givenWidth},
-		opDenseGrad:      {width: givenWidth, run: runDenseGrad},
 		opActivationGrad: {width: sameWidth, kernel: activationGradKernel},
-		opLayerNormGrad:  {width: sameWidth, run: runLayerNormGrad},
-		opScatter:        {width: givenWidth, run: runScatter},
+		opGradient:       {width: givenWidth},
 	}
 }
 
 // String returns the operation's name in model files.
 func (op Op) String() string { return ops[op].name }
 
-func unary(name string, check func(*Graph, *Node) error, kernel func(*Node) elementwise.Call, backward func(*derivative, int, int)) operation {
-	return operation{name: name, arity: 1, width: sameWidth, check: check, kernel: kernel, backward: backward}
+func unary(name string, check func(*Graph, *Node) error, kernel func(*Node) elementwise.Call) operation {
+	return operation{name: name, arity: 1, width: sameWidth, check: check, kernel: kernel}
 }
 
-func binary(name string, op elementwise.Op, backward func(*derivative, int, int)) operation {
-	return operation{name: name, arity: 2, width: sameWidth, check: checkSameWidths, kernel: kernel(op), backward: backward}
+func binary(name string, op elementwise.Op) operation {
+	return operation{name: name, arity: 2, width: sameWidth, check: checkSameWidths, kernel: kernel(op)}
 }
 
 // The rules for widths. Those that could overflow stop just above MaxWidth.

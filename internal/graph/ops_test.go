@@ -6,13 +6,13 @@ func TestEveryOperationIsComplete(t *testing.T) {
 	names := map[string]bool{"": true}
 	for op := range numOps {
 		entry := &ops[op]
-		onlyMemory := op == Input || op == Constant || op == Concat
+		builtIn := op == Dense || op == Input || op == Constant || op == Concat
 		switch {
 		case names[entry.name]:
 			t.Errorf("operation %d needs a name of its own in the table", op)
-		case entry.width == nil || entry.backward == nil:
+		case entry.width == nil || backward[op] == nil:
 			t.Errorf("%v needs a rule for its width and a backward pass, which may be noGradient", op)
-		case !onlyMemory && (entry.kernel == nil) == (entry.run == nil):
+		case !builtIn && (entry.kernel == nil) == (entry.run == nil):
 			t.Errorf("%v needs either a kernel or a function to run", op)
 		}
 		names[entry.name] = true

@@ -48,7 +48,9 @@ func (g *Graph) findOwners() []owner {
 }
 
 // computes reports whether n is a call of its own.
-func (n *Node) computes() bool { return ops[n.Op].kernel != nil || ops[n.Op].run != nil }
+func (n *Node) computes() bool {
+	return n.Op == Dense || n.run != nil || ops[n.Op].kernel != nil || ops[n.Op].run != nil
+}
 
 // worksInPlace reports whether n may overwrite a value of its own width that it reads.
 func (n *Node) worksInPlace() bool {

@@ -47,8 +47,11 @@ func NewTraining(g *Graph, rows int, columnKeys func(node, width int) []float32)
 		if hasDropout && rowKeys == 0 { // first, so that no value that Forward writes shares its slot
 			rowKeys = to.Add(Node{Op: opBuffer, Width: 1})
 		}
+		if n.Op == Dense {
+			n.run = runDense
+		}
 		if n.Op == Dense && n.Dropout > 0 {
-			dropout := Node{Op: opDropout, Dropout: n.Dropout, Values: columnKeys(n.source, to.InWidth(n))}
+			dropout := Node{Op: opDropout, run: runDropout, Dropout: n.Dropout, Values: columnKeys(n.source, to.InWidth(n))}
 			n.In[0] = to.Add(dropout, n.In[0], rowKeys)
 		}
 	})

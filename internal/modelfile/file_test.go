@@ -172,7 +172,7 @@ func TestFailedSaveKeepsTheOldFile(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	left, _ := os.ReadDir(dir)
-	if text, err := Load(path, io.ReadAll); string(text) != "old" || len(left) != 1 {
+	if text, err := os.ReadFile(path); string(text) != "old" || len(left) != 1 {
 		t.Errorf("got %q, %v among %v", text, err, left)
 	}
 	missing := filepath.Join(dir, "no", "model")

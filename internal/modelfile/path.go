@@ -12,16 +12,16 @@ import (
 )
 
 // Load passes the file at path to read, and names the path in any error.
-func Load[Model any](path string, read func(io.Reader) (Model, error)) (model Model, err error) {
+func Load(path string, read func(io.Reader) error) error {
 	f, err := os.Open(path)
 	if err != nil {
-		return model, err
+		return err
 	}
 	defer f.Close()
-	if model, err = read(f); err != nil {
-		err = fmt.Errorf("%s: %w", path, err)
+	if err := read(f); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return model, err
+	return nil
 }
 
 // Save replaces the file at path with what write writes, or leaves it as it
