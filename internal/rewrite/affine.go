@@ -42,33 +42,23 @@ func mustBeExact(g *graph.Graph) []bool {
 	return exact
 }
 
-// invertDivisors turns a division by a constant into a multiplication.
-func invertDivisors(g *graph.Graph) *graph.Graph {
+// pairAffines turns arithmetic with a constant into Affine nodes, one for a shift and the scale after it.
+// That changes no bit of a result, except that a division becomes a multiplication if mayInvert is set.
+func pairAffines(g *graph.Graph, mayInvert bool) *graph.Graph {
 	exact := mustBeExact(g)
 	return apply(g, func(to *graph.Graph, old, i int) int {
-		n := to.Nodes[i]
-		if to.Nodes[n.In[1]].Op != graph.Constant || exact[old] {
-			return i
-		}
-		inverses := mapped(to.Nodes[n.In[1]].Values, func(v float32) float32 { return 1 / v })
-		if !suitsAffine(inverses) {
-			return i
-		}
-		return to.Add(graph.Node{Op: graph.Mul}, n.In[0], replaceLast(to, graph.Node{Op: graph.Constant, Values: inverses}))
-	}, graph.Div)
-}
-
-// pairAffines turns arithmetic with a constant into Affine nodes, one for a shift and the scale after it.
-// It changes no bit of a result.
-func pairAffines(g *graph.Graph) *graph.Graph {
-	return apply(g, func(to *graph.Graph, _, i int) int {
-		n := to.Nodes[i]
+		n := &to.Nodes[i]
 		side := slices.IndexFunc(n.In, func(in int) bool { return to.Nodes[in].Op == graph.Constant })
-		if side < 0 || !suitsAffine(to.Nodes[n.In[side]].Values) {
+		if side < 0 || n.Op == graph.Div && (side == 0 || !mayInvert || exact[old]) {
 			return i
 		}
 		x, c := n.In[1-side], to.Nodes[n.In[side]].Values
+		if n.Op == graph.Div {
+			c = mapped(c, func(v float32) float32 { return 1 / v })
+		}
 		switch before := &to.Nodes[x]; {
+		case !suitsAffine(c):
+			return i
 		case n.Op == graph.Add:
 			return replaceLast(to, affine(c, repeat(1, n.Width)), x)
 		case n.Op == graph.Sub:
@@ -78,7 +68,7 @@ func pairAffines(g *graph.Graph) *graph.Graph {
 			return replaceLast(to, affine(before.Shift, c), before.In...)
 		}
 		return replaceLast(to, affine(repeat(0, n.Width), c), x)
-	}, graph.Add, graph.Sub, graph.Mul)
+	}, graph.Add, graph.Sub, graph.Mul, graph.Div)
 }
 
 // mergeAffines makes one node of two Affine nodes in a row, and drops those that do nothing.

@@ -48,10 +48,10 @@ func pickUnits(weights []float32, units int, columns []int) []float32 {
 }
 
 // foldAffine makes a Dense or LayerNorm node do the Affine node after it too, if that is as accurate.
-func foldAffine(layer, affine *graph.Node) (ok bool) {
+func foldAffine(layer, after *graph.Node) (ok bool) {
 	bias := make([]float32, layer.Width)
-	for j, scale := range affine.Scale {
-		b := (float64(layer.Bias[j]) + float64(affine.Shift[j])) * float64(scale)
+	for j, scale := range after.Scale {
+		b := (float64(layer.Bias[j]) + float64(after.Shift[j])) * float64(scale)
 		if math.Abs(b) > maxOffset || !isModerate(float64(scale)) {
 			return false
 		}
@@ -61,10 +61,10 @@ func foldAffine(layer, affine *graph.Node) (ok bool) {
 	if layer.Op == graph.LayerNorm {
 		weights = &layer.Scale
 	}
-	if layer.Bias = bias; !all(affine.Scale, 1) {
+	if layer.Bias = bias; !all(after.Scale, 1) {
 		*weights = slices.Clone(*weights)
 		for row := range slices.Chunk(*weights, layer.Width) {
-			for j, scale := range affine.Scale {
+			for j, scale := range after.Scale {
 				row[j] *= scale
 			}
 		}

@@ -19,13 +19,12 @@ const Erf = elementwise.Activation(len(elementwise.Activations))
 // Recognize replaces spelled-out formulas by the nodes that compute them. It changes no weight, so it
 // gives back the nodes of a graph that was itself spelled out for export.
 func Recognize(g *graph.Graph) *graph.Graph {
-	return dropUnused(pairAffines(recognizeFormulas(tidy(g))))
+	return dropUnused(pairAffines(recognizeFormulas(tidy(g)), false))
 }
 
 // Simplify is Recognize, and then folds shifts and scales wherever that costs no accuracy.
 func Simplify(g *graph.Graph) *graph.Graph {
-	g = pairAffines(invertDivisors(recognizeFormulas(tidy(g))))
-	g = foldIntoLayers(g)
+	g = foldIntoLayers(pairAffines(recognizeFormulas(tidy(g)), true))
 	if g.Has(graph.Concat) {
 		g = tidy(hoistAffines(hoistAffines(mergeAffines(g)))) // twice, since a scaler is often a scale and then a shift
 	}
