@@ -5,7 +5,7 @@ package isa
 func cpuid(leaf, subleaf uint32) (eax, ebx, ecx uint32)
 
 // CacheBytes returns the sizes of a core's L1 data cache and of its L2, or 0 where the CPU does not say.
-// x/sys/cpu does not know them, and a library that does would be an eighth of what simdml adds to a program.
+// x/sys/cpu does not know them, and a library that does adds about 260 kB to every program.
 func CacheBytes() (level1, level2 int) {
 	// Intel describes a cache in each subleaf of leaf 4, with each count stored less one.
 	highest, _, _ := cpuid(0, 0)
