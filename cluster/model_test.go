@@ -192,14 +192,7 @@ func TestMetadata(t *testing.T) {
 	group.Wait()
 	clear(given)
 
-	var file bytes.Buffer
-	if err := model.Save(&file); err != nil {
-		t.Fatal(err)
-	}
-	loaded, err := Load(&file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	loaded := throughFile(t, model)
 	stream, _ := loaded.Stream()
 	loaded.SetMetadata(nil)
 	streamed, _ := stream.Model()

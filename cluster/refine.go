@@ -19,11 +19,12 @@ func (f *fit) firstSwaps() int {
 
 // refine is a local search after Fritzke's breathing k-means. It splits the
 // clusters with the largest errors, iterates, merges as many of the cheapest
-// pairs, and iterates again. After each trial that gains little, it moves fewer.
+// pairs, and iterates again. After each trial that gains little, it moves fewer. It ends
+// at under 1% of the centroids, since so few gain next to nothing for the cost of a trial.
 func (f *fit) refine(best outcome) (outcome, error) {
 	now := best
 	f.inTrials = true
-	for n := f.firstSwaps(); n > 0 && best.inertia > 0; {
+	for n := f.firstSwaps(); n > f.K/128 && best.inertia > 0; {
 		f.progress.Inertia, f.refined = best.inertia, 1-math.Log1p(float64(n))/math.Log1p(float64(f.firstSwaps()))
 		// Trials end once their moves are small beside the clusters.
 		rough := 0.01 * best.inertia / f.totalWeight()
