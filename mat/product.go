@@ -55,9 +55,19 @@ func (p *product) run() {
 		p.runSparse()
 	case p.bCol != 1 && p.worthSwappingB():
 		p.runSwapped()
-	case !p.packed && isSmall(p.rows, p.cols, p.depth) && !p.mustPackB() && (p.rows > 1 || p.cols <= panelWidth()):
+	case p.packed || !isSmall(p.rows, p.cols, p.depth) || p.rows == 1 && p.cols > panelWidth():
+		p.runBlocks()
+	case !p.mustPackB():
 		p.useInPlace()
 		tile(&p.tileArgs)
+	case p.depth*padded(p.cols) <= smallWeights:
+		item := scratch.Acquire()
+		panels := item.Value.reserve(smallWeights)
+		pack(panels, p.b, p.depth, p.cols, p.bStep, p.bCol)
+		p.b = panels
+		p.usePanels(p.depth)
+		tile(&p.tileArgs)
+		item.Release()
 	default:
 		p.runBlocks()
 	}

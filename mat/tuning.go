@@ -191,8 +191,8 @@ func (p *product) waitsForDst() bool {
 // blockHeight returns the rows that go through each panel in turn.
 func (p *product) blockHeight(depth int) int {
 	switch {
-	case p.shallowAndWide() && isa.Active != isa.AVX512 && (p.cRow+4)%(crowdedStride/2) < 8:
-		return blockRows / 8 // at or near such a stride, more rows of dst would evict each other from L1
+	case p.shallowAndWide() && (near(p.cRow, crowdedStride) || isa.Active != isa.AVX512 && near(p.cRow, crowdedStride/2)):
+		return blockRows / 8 // more rows of dst would evict each other from L1
 	case p.shallowAndWide():
 		return blockRows / 2
 	case depth <= 64 && p.cols <= panelWidth(): // one panel, so only the length of a call matters
@@ -200,6 +200,9 @@ func (p *product) blockHeight(depth int) int {
 	}
 	return blockRows
 }
+
+// near reports whether a stride is within a quarter of a line of a multiple of period.
+func near(stride, period int) bool { return (stride+group/4)%period <= group/2 }
 
 // callCols bounds the length of a call that takes so many values of a through each panel.
 func callCols(values int) int {
