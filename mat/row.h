@@ -41,8 +41,16 @@
 	I_MOVE(rowArgs_b(ARGS), ROW_B); BYTES(rowArgs_bStep, ROW_STEP); I_MOVE(rowArgs_depth(ARGS), ROW_DEPTH); LOAD_PANELS \
 	I_MOVE(rowArgs_start(ARGS), ROW_AT); SUMS(ROW_LOAD)
 
-// NEXT_ROW takes a value of x and its row of weights, and moves on.
-#define NEXT_ROW(FMA) V_LOAD_SCALAR((ROW_X), ROW_SCALAR); I_ADD($4, ROW_X); FMA(0, ROW_B); I_ADD(ROW_STEP, ROW_B)
+// DENSE_LOOP takes the next count values of x with their rows of weights.
+// count runs up to 0 as the index, and NEON moves it early, where an in-order core has a slot to spare.
+#define DENSE_LOOP(count, label, FMA, PANEL2) \
+	I_INDEX4(ROW_X, count, ROW_X); BY_ISA(NEGQ count, NEGQ count, NEGATE(count)) \
+label: \
+	V_LOAD_SCALAR_AT(ROW_X, count, ROW_SCALAR); BY_ISA(NOP, NOP, COUNT_UP(count)) \
+	FMA(0, ROW_B); I_ADD(ROW_STEP, ROW_B); PANEL2 \
+	BY_ISA(INCQ count; JNE, INCQ count; JNE, BNE) label
+#define NEGATE(count)   NEG count, count
+#define COUNT_UP(count) ADDS $1, count
 
 // FINISH_ROW adds the bias, applies ReLU and stores COLS values. Only the last group may be partial.
 #define FINISH_ROW(groups, SUMS, ALL_BUT_LAST, LAST_GROUP) \
@@ -71,9 +79,7 @@ done: \
 #define DENSE_ROW(name, SUMS, FMA, PANEL2, FINISH) \
 KERNEL(name) \
 	START_ROW(SUMS) \
-step: \
-	NEXT_ROW(FMA); PANEL2 \
-	COUNT_DOWN(ROW_DEPTH, step) \
+	DENSE_LOOP(ROW_DEPTH, step, FMA, PANEL2) \
 	FINISH
 
 // A sparse kernel takes the values whose bits are set in MASKS, a word of 64 at a time. PANEL2_AT_INDEX
@@ -87,9 +93,7 @@ word: \
 	IF_EQ(BITS, $0, skipWord) \
 	IF_NE(BITS, $-1, nonzeroStep) \
 	I_MOVE($64, BITS) \
-denseStep: \
-	NEXT_ROW(FMA); PANEL2 \
-	COUNT_DOWN(BITS, denseStep) \
+	DENSE_LOOP(BITS, denseStep, FMA, PANEL2) \
 	JMP wordDone \
 nonzeroStep: \
 	I_POP_BIT(BITS, INDEX) \
