@@ -133,13 +133,12 @@ KERNEL(geluTanhGrad)
 	Move(X, U); Fms(X, X, U); Fma(U, W, X); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
-// max(x, 0) + log(1 + exp(-|x|)). A tiny z is raised before it is squared, since its square could be
-// denormal, which is slow, and is too small to count either way.
+// max(x, 0) + log(1 + exp(-|x|)). z² could be denormal, which is slow, so a number too small to count is added to it.
 KERNEL(softplus)
 	EXP_CONSTANTS
 #define FORMULA \
 	Load(SRC, T); Or(SIGN, T, T); EXP_OF_T; ClearLT(X, TINY, X, U); LOG1P_ARGUMENT \
-	Constant(constantTable_leastToSquare, U); AtLeast(X, U, T); Mul(T, T, T); LOG1P_SERIES \
+	Constant(constantTable_leastSquare, T); Fma(X, X, T); LOG1P_SERIES \
 	Load(SRC, T); Floor(ZERO, T, U); Add(U, X, X); Store(X, DST)
 #include "map_rows.h"
 

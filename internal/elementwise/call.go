@@ -57,6 +57,7 @@ const (
 	opSpreadSum
 	opExpBelow
 	opShare
+	opSoftmaxOfRow
 
 	// The kernels of training.go.
 	opResidual
@@ -137,6 +138,9 @@ func appendSteps(steps []isa.Step, op Op, a *args, dst, x, y isa.Operand, cols i
 		s.Kernel, s.Args, s.N, s.Dst, s.X, s.Y = kernels[isa.Active][op], unsafe.Pointer(a), n, dst, x, y
 	}
 	stats := isa.Operand{Base: isa.Spill}
+	if op == softmax {
+		op = opSoftmaxOfRow
+	}
 	for i, reduction := range reductions[op] {
 		add(reduction, stats.Plus(i*blockRows), x, cols)
 	}

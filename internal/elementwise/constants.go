@@ -23,7 +23,7 @@ type constantTable struct {
 	sigmoidHigh, mishHigh, tanhHigh, twoLog2e, halfLn2           isa.Constant
 	geluHigh, halfLog2e, bellRounder, twoLn2, tailScale, density isa.Constant
 	gateA, gateB, gate3B                                         isa.Constant
-	leastToSquare, exponentBias, denormalShift, denormalScale    isa.Constant
+	leastSquare, exponentBias, denormalShift, denormalScale      isa.Constant
 	negligible, mix1, mix2                                       isa.Constant
 
 	sigmoidPoly, tanhPoly [2]isa.Constant
@@ -68,7 +68,7 @@ func init() {
 		tailScale: splat(16.0 / 5), density: splat(1 / (math.Sqrt2 * math.SqrtPi)),
 		gateA: splat(gateA), gateB: splat(gateB), gate3B: splat(3 * gateB),
 
-		leastToSquare: splat(0x1p-30), exponentBias: splat(127), denormalShift: splat(24), denormalScale: splat(0x1p24),
+		leastSquare: splat(0x1p-100), exponentBias: splat(127), denormalShift: splat(24), denormalScale: splat(0x1p24),
 		negligible: splat(Negligible), mix1: splat(bits(mix1)), mix2: splat(bits(mix2)),
 	}
 	// The polynomials are minimax fits for relative error, rounded a coefficient at a time, lowest power first.

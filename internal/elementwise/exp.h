@@ -36,8 +36,13 @@
 	POWER_OF_TWO(Fms, LOG2E, ROUNDER); Fma(LN2_HIGH, U, X); Fma(LN2_LOW, U, X) \
 	Mul(X, X, U); Set(SIGMOID2, W); Fma(SIGMOID4, U, W) \
 	Set(TWO, U); Fma(X, W, U); Set(FOUR, W); Fma(X, U, W) \ // P
-	Move(W, U); Fms(FOUR, X, U) \ // N = P - 4r
-	Move(W, X); Fma(T, U, X); Div(X, W, X)
+	BY_ISA(DIVISOR_IN_PLACE, DIVISOR_IN_PLACE, DIVISOR_BY_COPIES); Div(X, W, X)
+
+// These turn X = r into P + 2ⁿ·N, with N = P - 4r. On x86 an FMA can overwrite a factor, which spares two moves.
+#define DIVISOR_BY_COPIES Move(W, U); Fms(FOUR, X, U); Move(W, X); Fma(T, U, X)
+#define DIVISOR_IN_PLACE  EACH3(FMS_IN_PLACE, FOUR, W, X); EACH3(FMA_IN_PLACE, T, W, X)
+#define FMS_IN_PLACE(c, a, d) VFNMADD132PS c, a, d // d = a - c*d
+#define FMA_IN_PLACE(c, a, d) VFMADD132PS c, a, d  // d = a + c*d
 
 #define SIGMOID Load(SRC, X); SIGMOID_OF_X
 

@@ -34,6 +34,10 @@ var reductions = [opCount][]Op{
 // ApplyRows is Apply for a row-wise activation, on rows that lie end to end.
 func ApplyRows(op Op, dst, x, y []float32, rows, cols int) {
 	if kernel, _ := Quick(op, cols); kernel != 0 && rows == 1 {
+		if op == softmax {
+			call(opSoftmaxOfRow, &plainApply, first(dst), first(x), nil, cols)
+			return
+		}
 		var steps [4]isa.Step
 		list := appendSteps(steps[:0], op, &plainApply, isa.Operand{Base: isa.Output}, isa.Operand{Base: isa.Input}, isa.Operand{Base: isa.Scratch}, cols)
 		isa.Run(list, first(dst), first(x), first(y))

@@ -66,6 +66,18 @@ KERNEL(softmax)
 #define FORMULA Load(SRC, X); CENTRED(T); EXP_OF_T; SecondStat(T); Div(T, X, X); ClearLT(X, TINY, X, U); Store(X, DST)
 #include "map_rows.h"
 
+// The three passes above on a single row, which would notice the cost of three steps. The spill keeps
+// the statistics, and after them the addresses.
+#define KEPT(i) (4*const_blockRows+8+8*i)(SPILL)
+KERNEL(softmaxOfRow)
+	I_MOVE(DST, KEPT(0)); I_MOVE(SRC, KEPT(1)); I_MOVE(SPILL, DST)
+	CALL greatest<>(SB)
+	I_MOVE(KEPT(1), SRC); I_MOVE(COLS, LEFT); I_MOVE(SPILL, DST); I_ADD($(4*const_blockRows), DST)
+	CALL sumExp<>(SB)
+	I_MOVE(KEPT(1), SRC); I_MOVE(COLS, LEFT); I_MOVE(KEPT(0), DST)
+	CALL softmax<>(SB)
+	RET
+
 // output·(gradient - Σ output·gradient)
 KERNEL(softmaxGrad)
 	FIND_STATS; BASIC_CONSTANTS
