@@ -243,10 +243,6 @@ func (a *array) text(column int) []byte {
 	return trim(text)
 }
 
-func (a *array) notes() []*Error { return nil }
-
-func (a *array) doubt() error { return nil }
-
 // expectedRows believes the header only if the file is large enough to bear it out.
 func (a *array) expectedRows() int64 {
 	if a.fortran {

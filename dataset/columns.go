@@ -121,8 +121,7 @@ func (r *Reader) fitModel(index nameIndex, leftOut []bool) error {
 	}
 	// With nothing to match, one column too many is the target if it gives itself away.
 	inputs := slices.DeleteFunc(slices.Clone(r.columns), func(column int) bool {
-		_, isText := slices.BinarySearch(r.textColumns, column)
-		return isText || r.names != nil && slices.Contains([]string{"class", "label", "target"}, nameKey(r.names[column]))
+		return r.text != nil && r.text.columns[column].kind == word || r.names != nil && slices.Contains([]string{"class", "label", "target"}, nameKey(r.names[column]))
 	})
 	if len(inputs) != r.opts.Inputs || len(r.columns) != len(inputs)+1 {
 		return failf("Ignore", "the model takes %d columns, the file gives %d, and nothing tells which are extra", r.opts.Inputs, len(r.columns))

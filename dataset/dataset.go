@@ -189,7 +189,7 @@ func Read(in io.Reader, opts Options) (*Table, error) {
 	if l := r.loneFirstWord(t); l != nil && opts.Header == DetectHeader && t.X.Rows >= 10*len(target.labels.used()) {
 		return nil, r.locateIn(t, failf("Header", "%.40q occurs only here, so the line could be a header", l.text), 0, target.column)
 	}
-	if err := cmp.Or(r.checkFirstRow(t), r.checkTotals(t)); err != nil {
+	if err := r.checkTotals(t); err != nil {
 		return nil, err
 	}
 	switch {
@@ -225,7 +225,8 @@ func (o *Options) wantsClasses() bool {
 // check refuses options that make no sense, and fills in those that follow from others.
 func (o *Options) check() error {
 	if e := o.Encoding; e != nil {
-		if o.Features, o.Inputs = e.Columns(), 0; o.Missing == nil {
+		o.Features, o.Inputs, o.SkipIncomplete = e.Columns(), 0, o.SkipIncomplete || e.stored.NumbersOnly
+		if o.Missing == nil {
 			o.Missing = e.stored.Missing
 		}
 	}

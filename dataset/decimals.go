@@ -41,8 +41,8 @@ func (t *text) parse(column int, text []byte) (cell, *Error) {
 	return c, nil
 }
 
-// watch takes note of how a number is written. 1.234 is in doubt if its mark is not the one
-// that goes with the separator, or if its column also has numbers such as 987.
+// watch takes note of how a number is written. 1.234 is in doubt unless its mark is the expected one,
+// and even then if its column also has numbers such as 987.
 func (t *text) watch(column int, number []byte) {
 	if t.isSure {
 		return
@@ -62,7 +62,7 @@ func (t *text) watch(column int, number []byte) {
 		}
 		if t.unsure == nil {
 			t.unsure = t.locate(failf("Decimal", "%q could have decimals or grouped thousands", number))
-			t.doubted = (t.mark == ',') != (t.separator == ';') || t.opts.Encoding != nil && t.opts.Encoding.stored.Decimal == otherMark(t.mark)
+			t.doubted = t.mark != t.expectedMark()
 		}
 	case t.mark != 0 && bytes.IndexByte(number, t.mark) >= 0:
 		t.isSure = true
@@ -76,8 +76,20 @@ func (t *text) watch(column int, number []byte) {
 	t.doubted = t.doubted || *seen&suspect != 0 && *seen&unmarked != 0
 }
 
+// expectedMark returns the decimal mark of a model's training table, or else the point that programs write
+// between commas and spaces. Spreadsheets write either mark between other separators, or in a file of one column.
+func (t *text) expectedMark() byte {
+	if e := t.opts.Encoding; e != nil && e.stored.Mark != 0 {
+		return e.stored.Mark
+	} else if (t.separator == ',' || t.separator == ' ') && (t.width > 1 || t.isLive()) {
+		return '.'
+	}
+	return 0
+}
+
+// doubt reports whether the numbers so far could mean something else. Those of an array, which has no text, cannot.
 func (t *text) doubt() error {
-	if t.doubted && !t.isSure {
+	if t != nil && t.doubted && !t.isSure {
 		return t.unsure
 	}
 	return nil

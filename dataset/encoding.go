@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -25,19 +24,21 @@ type Encoding struct {
 // storedEncoding is the part of an Encoding that goes into metadata, as JSON.
 type storedEncoding struct {
 	Columns        []encodedColumn
-	Named          bool     // the table had a header; if not, Metadata leaves out the names
+	Named          bool     // the table had a header
 	TableWidth     int      // the number of columns in the table, used or not
 	Target         string   `json:",omitzero"`
 	TargetPosition int      `json:",omitzero"` // from 1
 	NumbersOnly    bool     `json:",omitzero"`
-	Decimal        byte     `json:",omitzero"`
+	Decimal        byte     `json:",omitzero"` // Options.Decimal
+	Mark           byte     `json:",omitzero"` // the decimal mark of the table, given or not
 	Missing        []string `json:",omitzero"`
 }
 
 // An encodedColumn is a category if it has Levels, and otherwise a number.
 type encodedColumn struct {
 	Name     string     `json:",omitzero"`
-	Position int        `json:",omitzero"` // from 1; Metadata leaves out one that follows the column before
+	Position int        // from 1
+	Unit     string     `json:",omitzero"` // such as $ or %, which a cell may have
 	Fill     float32    `json:",omitzero"` // stands in for a missing number; a category takes its first level
 	Flagged  bool       `json:",omitzero"` // a last feature says whether the cell is missing
 	Range    [2]float32 `json:",omitzero"` // the range without outliers, if training met any
@@ -51,18 +52,7 @@ const metadataKey = "dataset.encoding"
 
 // Metadata returns e in the form that a model's SetMetadata takes. Other entries may be added.
 func (e *Encoding) Metadata() map[string]string {
-	s, previous := e.stored, 0
-	s.Columns = slices.Clone(s.Columns)
-	for i, c := range e.stored.Columns { // an image has hundreds of columns, which should not outweigh its model
-		if !s.Named {
-			s.Columns[i].Name = ""
-		}
-		if c.Position == previous+1 {
-			s.Columns[i].Position = 0
-		}
-		previous = c.Position
-	}
-	text, _ := json.Marshal(s) // it fails only on numbers that are not finite
+	text, _ := json.Marshal(e.stored) // it fails only on numbers that are not finite
 	return map[string]string{metadataKey: string(text)}
 }
 
@@ -76,11 +66,7 @@ func EncodingFrom(metadata map[string]string) (*Encoding, error) {
 	err := json.Unmarshal([]byte(text), &s)
 	ok = err == nil && len(s.Columns) > 0 && s.TargetPosition >= 0 && s.TargetPosition <= s.TableWidth && (s.Decimal == 0 || grouped[s.Decimal] != nil)
 	previous := 0
-	for i := range s.Columns {
-		c := &s.Columns[i]
-		if c.Position = cmp.Or(c.Position, previous+1); !s.Named {
-			c.Name = fmt.Sprintf(positionName, c.Position, s.TableWidth)
-		}
+	for _, c := range s.Columns {
 		ok = ok && c.Position > previous && c.Position <= s.TableWidth && c.Position != s.TargetPosition && (c.Levels == nil || len(c.Levels) > 0)
 		previous = c.Position
 	}
@@ -112,7 +98,9 @@ func newEncoding(s storedEncoding) *Encoding {
 func (e *Encoding) Columns() []string {
 	names := make([]string, len(e.stored.Columns))
 	for i, c := range e.stored.Columns {
-		names[i] = c.Name
+		if names[i] = c.Name; !e.stored.Named {
+			names[i] = fmt.Sprintf(positionName, c.Position, e.stored.TableWidth)
+		}
 	}
 	return names
 }
@@ -132,17 +120,20 @@ func (e *Encoding) Encode(row []float32, record []string) error {
 	for i := range e.stored.Columns {
 		c, at := &e.stored.Columns[i], e.cellOf(i, len(record))
 		text := trim(unsafe.Slice(unsafe.StringData(record[at]), len(record[at]))) // only read, never kept
+		text, isNegative := cutUnit(text, c.Unit)
 		value, ok := gap, true
 		switch cell, mark := e.notation.classify(text); {
 		case cell.kind == missing:
 		case c.Levels != nil:
 			value = c.find(text)
-		default: // no file shows the decimal mark here, so 1,234 needs the one that training was given
-			value = float32(cell.value)
-			ok = cell.kind == number && stats.Finite(value) && mark != groupedMark && !(mark == ',' && e.stored.Decimal == 0 && couldBeGrouped(text))
+		default: // no file shows the decimal mark here, so 1,234 needs the one of the training table
+			if value = float32(cell.value); isNegative {
+				value = -value
+			}
+			ok = cell.kind == number && stats.Finite(value) && mark != groupedMark && !(mark == ',' && e.stored.Decimal == 0 && e.stored.Mark != ',' && couldBeGrouped(text))
 		}
 		if !ok || isGap(value) && e.stored.NumbersOnly {
-			return &Error{Column: at + 1, cause: fmt.Sprintf("%.40q needs a number, not %.40q", c.Name, text)}
+			return &Error{Column: at + 1, cause: fmt.Sprintf("%.40q needs a number, not %.40q", e.Columns()[i], text)}
 		}
 		row = c.put(row, value)
 	}
@@ -166,18 +157,19 @@ func (e *Encoding) cellOf(i, width int) int {
 
 // featureNames returns the name of each feature of a row.
 func (e *Encoding) featureNames() (names []string) {
-	for _, c := range e.stored.Columns {
+	for i, name := range e.Columns() {
+		c := &e.stored.Columns[i]
 		if c.Levels == nil {
-			names = append(names, c.Name)
+			names = append(names, name)
 		}
 		for _, level := range c.Levels {
-			names = append(names, c.Name+"="+level)
+			names = append(names, name+"="+level)
 		}
 		if len(c.Pooled) > 0 {
-			names = append(names, c.Name+"=(other)")
+			names = append(names, name+"=(other)")
 		}
 		if c.Flagged {
-			names = append(names, c.Name+"=(missing)")
+			names = append(names, name+"=(missing)")
 		}
 	}
 	return names

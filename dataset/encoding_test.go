@@ -102,18 +102,63 @@ func TestEncodeTellsKindsOfColumnApart(t *testing.T) {
 	}
 }
 
+func TestAmountsAreNumbers(t *testing.T) {
+	on, learned := Options{Encode: true}, encoded(t, "cost,share\n\"$1,200.50\",5%\n-$6,7.5%", Options{}).Encoding
+	model := Options{Encoding: reloaded(t, learned)}
+	check(t, []readCase{
+		{"a,b\n$5,1%\n-$6,2 %\n$-7.5,-3%", on, "a,b: [5 1][-6 2][-7.5 -3]"},
+		{"a;b\n1.234,5 €;1\n2.500 €;2", on, "a,b: [1234.5 1][2500 2]"},
+		{"a,b\n\"950,123\",1.5\n\"1,006,095\",2", on, "a,b: [950123 1.5][1.006095e+06 2]"},
+		{"x,y\n1,$5.50\n2,$7", Options{Encode: true, Target: "y"}, "x: [1][2] y=[5.5 7]"},
+		{"x,y\n1,5%\n2,7%", Options{Encode: true, Target: "y", Task: Classification}, "x: [1][2] y=[0 1] of 5%,7%"},
+		{"a\n$5\n$7\n$5", Options{Encode: true, Categorical: []string{"a"}}, "a=$5,a=$7: [1 0][0 1][1 0]"},
+		{"a,b\n\"$1,234\",1\n$987,2", on, "2:0 Decimal"},
+		{"a,b\n$5,1\n€6,2\n$7,3", on, "3:1 Missing"},
+		{"a,b\n5%,1\n0.06,2\n7%,3", on, "2:1 Missing"},
+		{"a,b\n$5,1", Options{}, "2:1 Ignore"},
+		{"share,cost\n8%,\"$2,000\"\n9,-$1", Options{Encoding: model.Encoding, Decimal: '.'}, "cost,share: [2000 8][-1 9]"},
+		{"share,cost\n8%,€2", model, "2:2 Ignore"},
+	})
+	row, record := make([]float32, 2), []string{"-$2,000", "8"}
+	if allocations := testing.AllocsPerRun(5, func() { model.Encoding.Encode(row, record) }); fmt.Sprint(row) != "[-2000 8]" || allocations > 0 {
+		t.Errorf("%q gives %v with %v allocations", record, row, allocations)
+	}
+}
+
+func TestDatesAndCodesAreNotMisread(t *testing.T) {
+	table := encoded(t, tableOf("day,hour,ip,x", 240, func(i int) string {
+		return fmt.Sprintf("2011-01-%02d,%02d.00.00,%s,0.5", 1+i/12, i%12, []string{"192.168.100.200", "10.0.0.1", "10.0.0.1"}[i%3])
+	}), Options{})
+	if wantParts(t, messages(table.Notes), `dates: "day"; Categorical`, `"hour" (12 levels), "ip" (2 levels)`); table.X.Cols != 15 {
+		t.Error(table.Features)
+	}
+	codes := tableOf("code,y", 200, func(i int) string { return fmt.Sprintf("%s%d,text %d", "V"[:i%20/19], 400+i%30+i/100*50+i/20, i) })
+	check(t, []readCase{
+		{codes, Options{Encode: true, Ignore: []string{"y"}}, "21:1 Categorical"},
+		{codes, Options{Encode: true, Categorical: []string{"code"}, Target: "y"}, "0:0 Task"},
+	})
+}
+
+func TestTheTrainingTableSettlesTheDecimalMark(t *testing.T) {
+	e := reloaded(t, encoded(t, "a;b\n1,234;0,5\n2,5;1", Options{}).Encoding)
+	check(t, []readCase{{"a;b\n1,234;5", Options{Encoding: e}, "a,b: [1.234 5]"}, {"a;b\n1.234;5", Options{Encoding: e}, "2:0 Decimal"}})
+	if row := make([]float32, 2); e.Encode(row, []string{"1,234", "5"}) != nil || row[0] != 1.234 {
+		t.Error(row)
+	}
+}
+
 func TestAllProblemsAreReportedAtOnce(t *testing.T) {
 	faulty := map[int]string{0: "oops,1,$1,1", 5: "1,two,$1,1", 7: "1,2", 3: "1,inf,$1,1", 9: "1,1,$1,ten", 2500: "4 kg,1,$1,1"}
 	file := tableOf("a,b,price,y", 3000, func(i int) string {
-		return cmp.Or(faulty[i], fmt.Sprintf("%d.5,%d,$%d,%d.5", i, i%3, i%20, i))
+		return cmp.Or(faulty[i], fmt.Sprintf("%d.5,%d,1 0%02d,%d.5", i, i%3, i%20, i))
 	})
 	_, err := Read(strings.NewReader(file), Options{Encode: true, Target: "y"})
 	wantParts(t, fmt.Sprint(err), `line 2, column 1 ("a"): "oops"`, `line 7, column 2 ("b"): "two"`, "line 9: the table has 4 columns",
-		`line 5, column 2 ("b"): the value is infinite`, `line 11, column 4 ("y"): "ten"`, `line 2502, column 1 ("a"): "4 kg"`, `("price"): "$1"`)
+		`line 5, column 2 ("b"): the value is infinite`, `line 11, column 4 ("y"): "ten"`, `line 2502, column 1 ("a"): "4 kg"`, `("price"): "1 001"`)
 }
 
 func TestReadingStopsAfterManyFaults(t *testing.T) {
-	_, err := Read(strings.NewReader("a,b\n1,2\n"+strings.Repeat("1\n", 1000)), Options{Encode: true})
+	_, err := Read(strings.NewReader("a,b\n"+strings.Repeat("1,2\n1,2\n1\n", 1000)), Options{Encode: true})
 	if lines := strings.Split(fmt.Sprint(err), "\n"); len(lines) != maxProblems+1 || !strings.Contains(lines[maxProblems], "stopped") {
 		t.Error(err)
 	}

@@ -12,14 +12,16 @@ import (
 // and a second matrix is made only if the features differ from the columns.
 
 // gatherRow reads the current row with its gaps and its text.
-func (r *Reader) gatherRow(dst []float32) {
+func (r *Reader) gatherRow(dst []float32) error {
 	if !r.hasDictionary && r.src.fill(dst, r.columns) {
-		return
+		return nil
 	}
 	for i, column := range r.columns {
 		if r.dictionaries[i] == nil {
 			c, err := r.cell(column)
-			if err != nil {
+			if e, ok := err.(*Error); ok && !e.isLocal {
+				return err
+			} else if err != nil {
 				r.problems = append(r.problems, err)
 			}
 			if dst[i] = gap; err == nil && c.kind == number {
@@ -32,6 +34,7 @@ func (r *Reader) gatherRow(dst []float32) {
 		}
 		dst[i] = r.dictionaries[i].add(r.src.text(column), &r.notation)
 	}
+	return nil
 }
 
 // An extent sums up a column of numbers.
@@ -78,9 +81,14 @@ func (r *Reader) learn(t *Table) error {
 	if r.target != nil {
 		s.Target, s.TargetPosition = r.nameOf(r.target.column), r.target.column+1
 	}
+	var units map[int]string
+	if r.text != nil {
+		s.Mark, units = r.text.mark, r.text.units
+	}
 	var oneHot, filled columnList
 	for _, j := range chosen {
 		c, gaps := r.learnColumn(t, j, all[j])
+		c.Unit = units[r.columns[j]]
 		c.Flagged = gaps >= max(2, min(t.X.Rows/100, 100)) // fewer would be learned by heart
 		if len(c.Pooled) > 0 {
 			oneHot.add(r, j, plural(len(c.Levels), "level")+", rare ones pooled")
@@ -130,7 +138,9 @@ func (r *Reader) dropIncomplete(t *Table, chosen []int, all []extent) error {
 // learnColumn describes column j of t.X, clips its outliers, and counts its gaps.
 func (r *Reader) learnColumn(t *Table, j int, e extent) (c encodedColumn, gaps int) {
 	column := r.columns[j]
-	c.Name, c.Position = r.nameOf(column), column+1
+	if c.Position = column + 1; r.names != nil {
+		c.Name = r.names[column]
+	}
 	if d := r.dictionaries[j]; d != nil {
 		levels := d.used()
 		r.problems = append(r.problems, r.checkUTF8(t, levels, column)...)

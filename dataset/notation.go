@@ -92,6 +92,11 @@ func couldBeGrouped(number []byte) bool {
 	return end == len(number)
 }
 
+func isWhole(number []byte) bool {
+	_, end := scanDigits(number, 1, 0) // the first is a sign, a digit or a point
+	return end == len(number) && number[0] != '.'
+}
+
 // bareNumber returns 7 for 7.0, 007 and +7, and leaves alone what is not a whole number.
 func bareNumber(text string) string {
 	digits := strings.TrimPrefix(text, "+")

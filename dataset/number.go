@@ -8,16 +8,22 @@ import (
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
 
+// exactDigits is how many digits a float64 always holds.
+const exactDigits = 15
+
 // scanNumber reads, correctly rounded, the number that s starts with, and
 // returns its length, or 0 if there is none. A mark of 0 allows no fraction.
 func scanNumber(s []byte, mark byte) (value float64, n int) {
 	if len(s) == 0 {
 		return 0, 0
 	}
-	sign, i := 1.0, 0
+	// Signs come at random, so they are taken without a branch.
+	var signBit uint64
+	i := 0
 	if s[0] == '-' {
-		sign, i = -1, 1
-	} else if s[0] == '+' {
+		signBit = 1 << 63
+	}
+	if isSign(s[0]) {
 		i = 1
 	}
 	mantissa, n := scanDigits(s, i, 0)
@@ -32,13 +38,16 @@ func scanNumber(s []byte, mark byte) (value float64, n int) {
 	if digits += decimals; digits == 0 {
 		return 0, 0
 	}
-	if n < len(s) && s[n]|0x20 == 'e' {
-		if n++; n < len(s) && (s[n] == '-' || s[n] == '+') {
+	if n < len(s) && s[n]|0x20 == 'e' { // in either case
+		if n++; n < len(s) && isSign(s[n]) {
 			n++
 		}
 		_, n = scanDigits(s, n, 0)
 	} else if digits < len(powersOfTen) && mantissa < 1<<53 {
-		return sign * float64(int64(mantissa)) / powersOfTen[decimals], n // both are exact, so this rounds once
+		if value = float64(int64(mantissa)); decimals > 0 {
+			value /= powersOfTen[decimals] // both are exact, so this rounds once
+		}
+		return math.Float64frombits(math.Float64bits(value) | signBit), n
 	}
 	if s = s[:n]; mark == ',' && decimals > 0 {
 		s = append(make([]byte, 0, 32), s...) // on the stack
@@ -51,6 +60,10 @@ func scanNumber(s []byte, mark byte) (value float64, n int) {
 	return value, n
 }
 
+// isSign needs one comparison, since '-' comes two after '+'.
+func isSign(c byte) bool { return (c-'+')&^2 == 0 }
+
+// scanDigits appends to value the digits that start at s[i], and returns where they end.
 func scanDigits(s []byte, i int, value uint64) (uint64, int) {
 	for ; i < len(s) && s[i]-'0' <= 9; i++ {
 		value = value*10 + uint64(s[i]-'0')

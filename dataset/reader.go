@@ -24,7 +24,6 @@ type Reader struct {
 	offsets  []offset // for the rows of the current table
 	narrow   []narrowColumn
 	firstGap *Error // the first missing value
-	started  bool   // Next has returned rows
 
 	// These are for Options.Encode.
 	dictionaries             []*dictionary // for each of columns; nil until it has text
@@ -75,10 +74,16 @@ func (r *Reader) watchColumns() {
 	if r.target != nil {
 		read = append(read, r.target.column)
 	}
-	if t, ok := r.src.(*text); ok {
+	if t := r.text; t != nil {
 		t.isRead = make([]bool, r.width)
 		for _, column := range read {
 			t.isRead[column] = true
+		}
+		r.keepUnits(t.units)
+		for i, column := range r.columns[:len(r.dictionaries)] { // so that a code such as 1.10 is not first read as a number
+			if r.dictionaries[i] == nil && t.columns[column].kind == word && t.units[column] == "" {
+				r.dictionaries[i], r.hasDictionary = newDictionary(maxPooled), true
+			}
 		}
 	}
 	for i, column := range read {
@@ -91,7 +96,7 @@ func (r *Reader) watchColumns() {
 }
 
 // Notes says what has been passed over, assumed or filled in the rows so far.
-func (r *Reader) Notes() []*Error { return append(r.src.notes(), r.tallyNotes()...) }
+func (r *Reader) Notes() []*Error { return append(r.text.notes(), r.tallyNotes()...) }
 
 // rowWidth returns the number of values in a row as it is read.
 func (r *Reader) rowWidth() int {
@@ -117,10 +122,7 @@ func (r *Reader) Next(maxRows int) (*Table, error) {
 	*t, r.offsets = Table{Features: r.features, Skipped: t.Skipped[:0]}, r.offsets[:0]
 	n, stop := r.readRows(r.buffer.Slice(0, rows, 0, r.buffer.Cols), t, false)
 	t.X = r.buffer.Slice(0, n, 0, r.buffer.Cols)
-	if r.err = r.src.doubt(); r.err == nil && !r.started {
-		r.err, r.started = r.checkFirstRow(t), true
-	}
-	if r.err == nil && r.target != nil {
+	if r.err = r.text.doubt(); r.err == nil && r.target != nil {
 		r.err = r.target.finish(t, r.opts)
 		r.target.cells, r.target.labels, t.Notes = r.target.cells[:0], newDictionary(MaxClasses), nil
 	}
@@ -170,7 +172,7 @@ func (r *Reader) readAll() (*Table, error) {
 			rest = rest[copy(rest, block.Data):]
 		}
 	}
-	return t, r.src.doubt()
+	return t, r.text.doubt()
 }
 
 // readRows fills dst with the rows that follow those of t, notes in t the rows
@@ -185,7 +187,7 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 		case err == errEmptyRow && r.opts.Encoding == nil && !r.opts.Encode:
 			err = r.skip(func() *Error { return failf("SkipIncomplete", "%v", errEmptyRow).at(r.unit, *r.position) })
 		case err == nil || err == errEmptyRow:
-			complete, err = r.readRow(dst.Row(n))
+			complete, err = r.readRow(dst.Data[n*dst.Stride:][:dst.Cols])
 		}
 		if err != nil {
 			if e, ok := err.(*Error); !ok || !e.isLocal || !r.opts.Encode {
@@ -211,30 +213,15 @@ func (r *Reader) readRows(dst mat.Matrix, t *Table, whole bool) (n int, err erro
 
 // readRow reads the features of the current row into dst, and its label into r.target.
 func (r *Reader) readRow(dst []float32) (complete bool, err error) {
-	gapAt := -1
-	switch {
-	case r.opts.Encode: // this leaves a trace of the row, so it waits until the row is known to have a target
-	case r.opts.Encoding != nil:
-		gapAt, err = r.encodeRow(dst)
-	case !r.src.fill(dst, r.columns):
-		for i, column := range r.columns {
-			if dst[i], err = r.number(column); err != nil {
-				break
-			} else if isGap(dst[i]) && gapAt < 0 {
-				gapAt = column
-			}
-		}
+	e := r.opts.Encoding
+	if complete = r.opts.Encode || (e == nil || e.isPlain) && r.src.fill(dst, r.columns); !complete {
+		complete, err = r.readCells(dst)
 	}
-	if err != nil {
-		return false, err
-	} else if gapAt >= 0 {
-		return false, r.skip(func() *Error { return r.locate(failf("SkipIncomplete", "the value is missing"), gapAt) })
-	}
-	if complete = true; r.target != nil {
+	if complete && r.target != nil {
 		complete, err = r.target.read()
 	}
-	if complete && r.opts.Encode {
-		r.gatherRow(dst)
+	if complete && r.opts.Encode { // this leaves a trace of the row, so it waits until the row is known to have a target
+		err = r.gatherRow(dst)
 	}
 	if complete && len(r.narrow) > 0 {
 		r.watchRounding()
@@ -242,12 +229,37 @@ func (r *Reader) readRow(dst []float32) (complete bool, err error) {
 	return complete, err
 }
 
+// readCells reads the features of a row that is not plain numbers, through Options.Encoding if that is set.
+func (r *Reader) readCells(dst []float32) (complete bool, err error) {
+	e, values := r.opts.Encoding, dst
+	if e != nil {
+		values = r.values
+	}
+	for i, column := range r.columns {
+		if e == nil || e.stored.Columns[i].Levels == nil {
+			if values[i], err = r.number(column); err != nil {
+				return false, err
+			}
+		} else if text := r.src.text(column); r.notation.isMissing(text) {
+			values[i] = gap
+		} else {
+			values[i] = e.stored.Columns[i].find(text)
+		}
+	}
+	if i := slices.IndexFunc(values, isGap); i >= 0 && (e == nil || r.opts.SkipIncomplete) {
+		return false, r.skip(func() *Error { return r.locate(failf("SkipIncomplete", "the value is missing"), r.columns[i]) })
+	} else if e != nil {
+		r.putFeatures(dst)
+	}
+	return true, nil
+}
+
 // skip returns the error for the first incomplete row, or nil if such rows are to be skipped.
 func (r *Reader) skip(describe func() *Error) error {
 	if r.firstGap == nil {
 		r.firstGap = describe()
 	}
-	if e := r.opts.Encoding; r.opts.SkipIncomplete || r.opts.Encode || e != nil && e.stored.NumbersOnly {
+	if r.opts.SkipIncomplete || r.opts.Encode {
 		return nil
 	}
 	return r.firstGap
@@ -271,7 +283,8 @@ func (r *Reader) cell(column int) (cell, error) {
 		err = failf("", "the value is infinite, or too large for a float32")
 	}
 	if err != nil {
-		return c, r.locate(err, column).inOneRow()
+		err.isLocal = err.Option != "Decimal" // that is one question for the whole file
+		return c, r.locate(err, column)
 	}
 	return c, nil
 }

@@ -15,10 +15,6 @@ type source interface {
 	cell(column int) (cell, *Error)
 	// text returns a cell as it is written. The result is valid until the next call.
 	text(column int) []byte
-	// notes says what was passed over or assumed so far.
-	notes() []*Error
-	// doubt reports whether the rows so far could mean something else.
-	doubt() error
 	// expectedRows is room enough for the whole file, as far as can be told, or 0.
 	expectedRows() int64
 }
@@ -32,10 +28,9 @@ var (
 type shape struct {
 	width       int
 	names       []string // nil without a header
-	textColumns []int    // the columns that hold text in the first row
 	position    *int     // the line or row that the source is on, from 1
 	unit        string   // what position counts: "line" or "row"
-	isText      bool     // the file is CSV or its kin
+	text        *text    // the source, if the file is CSV or its kin
 	fitsFloat32 bool     // no value needs rounding
 }
 

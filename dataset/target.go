@@ -90,6 +90,8 @@ func (t *target) finish(table *Table, opts Options) error {
 		return t.checkQuantities(table, opts)
 	case t.labels.isFull():
 		return failf("", "the target has more than the limit of %d classes", MaxClasses)
+	case opts.Encode && detect && len(labels) > 20 && 2*len(labels) > len(t.cells):
+		return failf("Task", "the target is text that seldom recurs, such as %.40q, so it would make %d classes of %d rows", labels[0].text, len(labels), len(t.cells))
 	case opts.Encode && !opts.SkipIncomplete && opts.Missing == nil && t.marker != nil && isCodeAmong(t.marker.cause, labels):
 		return t.errMarker()
 	}

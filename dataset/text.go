@@ -20,9 +20,14 @@ type text struct {
 	use       purpose
 	separator byte
 	width     int
-	ahead     []record   // records that were read early, and are still to be returned
-	kinds     []cellKind // the kinds of cell in the first row
-	isRead    []bool     // for each column, whether it is a feature or the target
+
+	ahead      []record // records that were read early, and are still to be returned
+	afterAhead error    // what ended the reading of those, if anything did
+
+	columns    []profile      // as sampled
+	nameColumn int            // the first with text, where a row of totals would have its name; or -1
+	units      map[int]string // by column, the signs such as $ that are cut from its numbers
+	isRead     []bool         // for each column, whether it is a feature or the target
 
 	line   int
 	cells  [][]byte
@@ -37,6 +42,7 @@ type text struct {
 	passedOver  int
 	passedLines []int // the first few of them
 	summaries   summaries
+	lastRow     int // its line
 }
 
 func (t *text) next(wait bool) error {
@@ -45,6 +51,8 @@ func (t *text) next(wait bool) error {
 		var err error
 		if len(t.ahead) > 0 {
 			rec, t.ahead = t.ahead[0], t.ahead[1:]
+		} else if t.afterAhead != nil {
+			err = t.afterAhead
 		} else if !wait && !t.ready() && t.in.file == nil {
 			return errNotYet
 		} else {
@@ -55,13 +63,13 @@ func (t *text) next(wait bool) error {
 				t.passOver(t.firstHeld)
 				t.firstHeld++
 			}
-			return t.summaries.atEnd()
+			return t.summaries.atEnd(t.lastRow)
 		} else if err != nil {
 			return err
 		}
 		t.line, t.plain = rec.line, nil
 		if t.held == 0 && t.values != nil && t.scanPlain(rec.text) {
-			t.plain, t.summaries.line = rec.text, 0
+			t.plain, t.lastRow = rec.text, t.line
 			return nil
 		}
 		isRow, err := t.splitRow(rec.text)
@@ -73,7 +81,9 @@ func (t *text) next(wait bool) error {
 			break
 		}
 		if err == nil {
+			t.lastRow = t.line
 			t.summaries.add(t.rowName(), t.line)
+			t.cutUnits()
 		}
 		return err
 	}
@@ -114,9 +124,9 @@ func (t *text) splitRow(line []byte) (isRow bool, fault error) {
 	return true, nil
 }
 
-// rowName returns the cell where a row of totals would have its name: the first that is text in this row or the first row.
+// rowName returns the cell where a row of totals would have its name.
 func (t *text) rowName() []byte {
-	column := max(0, slices.Index(t.kinds, word))
+	column := max(0, t.nameColumn)
 	if first := t.cells[0]; len(first) > 0 && first[0] > '9' {
 		column = 0
 	}
@@ -131,8 +141,8 @@ func (t *text) isLive() bool { return t.use == batches && t.in.file == nil }
 
 // readsAsRow reports whether a line that starts like a comment has numbers wherever the table needs them.
 func (t *text) readsAsRow() bool {
-	for i, kind := range t.kinds[:min(t.width, len(t.kinds))] {
-		if c, _ := t.notation.classify(t.cells[i]); kind == number && c.kind == word && (i > 0 || t.isRead[0]) {
+	for i, column := range t.columns {
+		if c, _ := t.notation.classify(t.cells[i]); column.kind == number && c.kind == word && (i > 0 || t.isRead[0]) {
 			return false
 		}
 	}
@@ -151,7 +161,8 @@ func (t *text) scanPlain(line []byte) bool {
 	if mark == separator {
 		return false
 	}
-	for column := range t.values {
+	values, starts := t.values, t.starts[:len(t.values)]
+	for column := range values {
 		if column > 0 {
 			if len(line) == 0 || line[0] != separator {
 				return false
@@ -161,11 +172,17 @@ func (t *text) scanPlain(line []byte) bool {
 		for len(line) > 0 && line[0] == ' ' {
 			line = line[1:]
 		}
-		value, n := scanNumber(line, mark)
-		if n == 0 {
-			return false
+		starts[column] = length - len(line)
+		whole, n := uint64(0), 0
+		if mark == 0 { // a file of short whole numbers, such as pixels, would notice the call below
+			whole, n = scanDigits(line, 0, 0)
 		}
-		t.values[column], t.starts[column], line = value, length-len(line), line[n:]
+		if values[column] = float64(int64(whole)); n == 0 || n > exactDigits || n < len(line) && line[n] != separator {
+			if values[column], n = scanNumber(line, mark); n == 0 {
+				return false
+			}
+		}
+		line = line[n:]
 	}
 	return !slices.ContainsFunc(line, func(c byte) bool { return c != separator && c != ' ' })
 }
@@ -219,11 +236,8 @@ func (t *text) cell(column int) (cell, *Error) {
 func (t *text) locate(e *Error) *Error { return e.at("line", t.line) }
 
 func (t *text) notes() (notes []*Error) {
-	if t.passedOver > 0 {
+	if t != nil && t.passedOver > 0 {
 		notes = append(notes, failf("", "passed over %s without data: %s", plural(t.passedOver, "line"), listSome(t.passedLines, t.passedOver)))
-	}
-	if t.unsure != nil && !t.isSure && t.separator != ',' {
-		notes = append(notes, t.unsure.saying(t.unsure.cause+", and is read with decimals", "Decimal"))
 	}
 	return notes
 }
@@ -239,16 +253,15 @@ func (t *text) expectedRows() (rows int64) {
 	if err != nil {
 		return 0
 	}
-	all := lines{r: in.utf8()}
 	var sampled int64
 	for !in.gzipped || sampled < 1<<20 {
-		line, err := all.next()
-		if err != nil {
-			return rows
+		chunk, err := in.Peek(bufferSize)
+		sampled += int64(len(chunk))
+		rows += int64(max(bytes.Count(chunk, []byte{'\n'}), bytes.Count(chunk, []byte{'\r'})))
+		if rows = min(rows, sampled/int64(t.width)); err != nil { // blank lines hold no row
+			return rows + 1
 		}
-		if sampled += int64(len(line)) + 1; len(line) >= t.width {
-			rows++
-		}
+		in.Discard(len(chunk))
 	}
 	var trailer [4]byte
 	if _, err := file.ReadAt(trailer[:], file.Size()-4); err != nil {

@@ -103,6 +103,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"Results, final\n\na,b\n1.5,-2\n3,4000\n",
 		"Results,\n,\na,b\n1.5,-2\n3,4000\n",
 		"Run 7\na b\n1.5 -2\n3 4000\n",
+		"Date,2020-01-01,noon\nSite,Oslo,west\n\na,b\n1.5,-2\n3,4000\n",
 		"sep=;\na;b\n1,5;-2\n3;4000\n",
 		"# it's a \"note\n# 1,2\na,b\n# more\n1.5,-2\n# 8,9\n3,4000\n#end\n",
 		"# a b\n1.5 -2\n3 4000\n",
@@ -128,7 +129,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"size, mm;b\n1,5;2", Options{}, "size, mm,b: [1.5 2]"},
 		{"name,2019,2020\nx,1,2", Options{Ignore: []string{"name"}}, "2019,2020: [1 2]"},
 		{"a,note\n1,\"x,\"\"\n\n2,y\"\n3,5\" nail", Options{Ignore: []string{"note"}}, "a: [1][3]"},
-		{"a;b\n1,234;5,678", Options{}, "a,b: [1.234 5.678]"},
 		{"a;b\n1.234;0.5", Options{}, "a,b: [1.234 0.5]"},
 	})
 }
@@ -156,7 +156,7 @@ func TestAmbiguityNamesTheOptionThatSettlesIt(t *testing.T) {
 		{"4000,3998,3996\n0.1,0.5,0.2", Options{}, "1:0 Header"},
 		{"1,2,3,4\n200,300,400,500", Options{}, "[1 2 3 4][200 300 400 500]"},
 		{"200,300,400\n255,255,255", Options{}, "[200 300 400][255 255 255]"},
-		{"400.2,401.9,kind\n" + strings.Repeat("1,2,a\n3,4,b\n", 15), Options{Target: "3"}, "1:3 Header"},
+		{"400.2,401.9,kind\n" + strings.Repeat("1,2,a\n3,4,b\n", 15), Options{Target: "3"}, "1:0 Header"},
 		{"mass\n5 kg\n6", Options{}, "2:0 Header"},
 		{"$5,−6\n1,2", Options{}, "1:0 Header"},
 		{"a\n1\n\n\n2", Options{}, "3:0 SkipIncomplete"},
@@ -222,6 +222,7 @@ func TestEveryLineIsAccountedFor(t *testing.T) {
 		{"# a,b\n1,2\n3,4", Options{Header: WithHeader}, "a,b: [1 2][3 4]"},
 		{",,\n1,2,3", Options{}, "1:0 SkipIncomplete"},
 		{",,\n1,2,3", skip, "-[1 2 3]"},
+		{"cat,,\ndog,1,2\ncat,3,4", Options{Ignore: []string{"1"}, SkipIncomplete: true}, "column 2 of 3,column 3 of 3: -[1 2][3 4]"},
 		{"\n7\n8", skip, "-[7][8]"},
 		{"# seed=1\n\n7\n8", Options{}, "[7][8]"},
 		{"None,None\n1,2", Options{}, "1:1 Ignore"},
@@ -247,8 +248,14 @@ func TestThousandsAreNotTakenForDecimals(t *testing.T) {
 		{"n;a\nx;1,234\ny;987", Options{Ignore: []string{"n"}}, "2:0 Decimal"},
 		{"a\tb\n987\t3\n12.500\t4", Options{Decimal: ','}, "a,b: [987 3][12500 4]"},
 		{"a\tb\n987\t3\n1.234\t0.5", Options{}, "a,b: [987 3][1.234 0.5]"},
-		{"a\tb\n2.500\t3\n1.234\t4", Options{}, "a,b: [2.5 3][1.234 4]"},
-		{"a\tb\n3\t2.500\n4\t1.234", Options{Target: "b"}, "a: [3][4] b=[2.5 1.234]"},
+		{"a;b\n1,234;5,678", Options{}, "2:0 Decimal"},
+		{"a;b\n1,234;5,678", Options{Decimal: ','}, "a,b: [1.234 5.678]"},
+		{"a;b\n1,234;5,678", Options{Decimal: '.'}, "a,b: [1234 5678]"},
+		{"a;b\n1,234;5,678\n0,5;1", Options{}, "a,b: [1.234 5.678][0.5 1]"},
+		{"a\tb\n2.500\t3\n1.234\t4", Options{}, "2:0 Decimal"},
+		{"a\n2.500\n1.234", Options{}, "2:0 Decimal"},
+		{"a|b\n3|2.500\n4|1.234", Options{Target: "b"}, "2:0 Decimal"},
+		{"a b\n3 2.500\n4 1.234", Options{Target: "b"}, "a: [3][4] b=[2.5 1.234]"},
 		{"a,b\n2,3\n1.125,4", Options{}, "a,b: [2 3][1.125 4]"},
 	})
 }
@@ -256,7 +263,7 @@ func TestThousandsAreNotTakenForDecimals(t *testing.T) {
 func TestHeadersAndSummariesAreNotRows(t *testing.T) {
 	const small = "\n0.1,0.7,0.2\n0.8,0.1,0.5\n0.3,0.4,0.9"
 	check(t, each("1:0 Header", "400.5,401.0,401.5"+small, "1042,1007,1033"+small, "1,2,3"+small, "400.5,401.0,401.5\n0.1,0.2,0.3\n0.4,0.1,0.3",
-		"2020\n1\n3\n2", "0.5,1.0,1.5\n100,230,170\n140,210,130\n120,250,110", "1990,2000,2015\n5,60000,7"))
+		"2020\n1\n3\n2", "0.5,1.0,1.5\n100,230,170\n140,210,130\n120,250,110", "1990,2000,2015\n5,60000,7", "2019,2020\n1000,2500\n3000,40", "7,9\n0.1,0.7\n0.8,0.1\n0.3,0.9"))
 	check(t, each("[900 0.5 0.5][0.1 0.7 0.2][0.8 0.1 0.5][0.3 0.4 0.9]", "900,0.5,0.5"+small))
 	noFirst := Options{Ignore: []string{"1"}}
 	check(t, []readCase{
@@ -268,7 +275,7 @@ func TestHeadersAndSummariesAreNotRows(t *testing.T) {
 		{"a,n\n2,x\n4,y\n6,Total sales", Options{Ignore: []string{"n"}}, "4:0 "},
 		{"n,a\nx,2\ny,4\nSubtotal,6\nz,1", noFirst, "4:0 "},
 		{"n,a\nx,2\ny,4\nz,1\nSumme,7", noFirst, "5:0 "},
-		{"n,a\nTotal Recall,2\nMean Girls,4", noFirst, "a: [2][4]"},
+		{"n,a\nMean Girls,2\nTotal Recall,4", noFirst, "a: [2][4]"},
 		{"1\n2\n3\n6", Options{}, "[1][2][3][6]"},
 	})
 }

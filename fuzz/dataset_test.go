@@ -3,6 +3,7 @@ package fuzz
 import (
 	"bytes"
 	"encoding/csv"
+	"errors"
 	"io"
 	"math"
 	"slices"
@@ -130,6 +131,8 @@ func FuzzDatasetCSV(f *testing.F) {
 		table, err := dataset.Read(&file, dataset.Options{Ignore: []string{"note"}})
 		if err != nil && math.Abs(a-b) < 1e-5*math.Abs(a)+1e-40 {
 			t.Skip("float32 may not be able to tell the numbers apart")
+		} else if e, ok := errors.AsType[*dataset.Error](err); ok && e.Option == "Decimal" && w.Comma != ',' {
+			t.Skip("a number such as 1.234 may have grouped thousands")
 		} else if err != nil {
 			t.Fatalf("%q: %v", text, err)
 		}

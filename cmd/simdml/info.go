@@ -42,7 +42,7 @@ func infoCommand(flags *flag.FlagSet) action {
 			printPorts(c.out, "input", m.network.InputPorts())
 			printPorts(c.out, "output", m.network.OutputPorts())
 			for _, name := range m.otherOutputs {
-				fmt.Fprintf(c.out, "output %s: not chosen; --output chooses it\n", printable(name))
+				fmt.Fprintf(c.out, "output %s: not chosen; --onnx-output chooses it\n", printable(name))
 			}
 		}
 		if encoding, _ := dataset.EncodingFrom(m.metadata); encoding != nil && encoding.Target() != "" {

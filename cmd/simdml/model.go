@@ -38,9 +38,7 @@ type model struct {
 // modelFlags adds the flags of every command that reads a model, and returns its loader.
 func modelFlags(flags *flag.FlagSet) func(c console, path string) (*model, error) {
 	var outputs []string
-	for _, name := range []string{"output", "onnx-output"} {
-		listFlag(flags, &outputs, name, "the `names` of the ONNX outputs to compute, with commas between")
-	}
+	listFlag(flags, &outputs, "onnx-output", "the `names` of the ONNX outputs to compute, with commas between")
 	return func(c console, path string) (m *model, err error) {
 		c.progress = nil
 		err = c.read(path, func(in io.Reader) error {
@@ -63,7 +61,7 @@ func loadModel(in io.Reader, path string, outputs []string) (*model, error) {
 	options := []onnx.Option{onnx.Output(outputs...), onnx.OtherOutputs(&otherOutputs)}
 	switch {
 	case kind != modelfile.ONNX && outputs != nil:
-		return nil, usageError("--output is only for ONNX files")
+		return nil, usageError("--onnx-output is only for ONNX files")
 	case kind == modelfile.KMeans:
 		return loadKMeans(whole)
 	case kind == modelfile.Network:
@@ -77,7 +75,7 @@ func loadModel(in io.Reader, path string, outputs []string) (*model, error) {
 		}
 	}
 	if err != nil { // the caller names the file, and a flag names the outputs
-		return nil, errors.New(strings.NewReplacer("onnx: "+path+": ", "", "name the outputs that you want", "name with --output those that you want").Replace(err.Error()))
+		return nil, errors.New(strings.NewReplacer("onnx: "+path+": ", "", "name the outputs that you want", "name with --onnx-output those that you want").Replace(err.Error()))
 	}
 	m, err := networkModel(network, kind)
 	if err == nil {

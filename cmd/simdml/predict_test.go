@@ -125,7 +125,7 @@ func TestPredictNamesTheRowThatOverflowsKMeans(t *testing.T) {
 func TestSeveralONNXOutputs(t *testing.T) {
 	t.Chdir(filepath.Join(corpus(t, "onnx-graphs"), "residual_two_heads"))
 	wantText(t, must(t, "info model.onnx", "").out, "\ninput tls_features: ", "\noutput service_type: ", "\noutput routing_decision: not chosen")
-	header, _, _ := strings.Cut(must(t, "predict model.onnx input.csv --output routing_decision,service_type", "").out, "\n")
+	header, _, _ := strings.Cut(must(t, "predict model.onnx input.csv --onnx-output routing_decision,service_type", "").out, "\n")
 	if !strings.HasPrefix(header, "routing_decision_1,") || !strings.Contains(header, ",service_type_1,") {
 		t.Error(header)
 	}
