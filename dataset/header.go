@@ -16,7 +16,7 @@ func (t *text) isHeader(c cut, rows []cut) (bool, error) {
 	columns := profiles(rows, len(c.cells))
 	hasNumbers := slices.ContainsFunc(columns, func(p profile) bool { return p.kind == number })
 	switch {
-	case t.holdsWantedNames(c), c.words == 0 && len(c.cells[0]) == 0 && countsFrom(0, c): // pandas' header with row numbers
+	case t.holdsWantedNames(c), isPandasHeader(c, rows):
 		return true, nil
 	case t.holdsLevel(c), c.words > 0 && 2*recurringWords(c, rows) >= c.words && !namesNumbers(c, columns):
 		return false, nil
@@ -34,6 +34,12 @@ func (t *text) isHeader(c cut, rows []cut) (bool, error) {
 		return false, nil
 	}
 	return false, failf("Header", "%.40q could be a header or a row of data", c.text).at("line", c.line)
+}
+
+// isPandasHeader reports whether c is ",0,1", which pandas writes above row numbers and columns without names.
+func isPandasHeader(c cut, rows []cut) bool {
+	isAboveRowZero := len(rows) > 0 && string(rows[0].cells[0]) == "0"
+	return c.words == 0 && len(c.cells[0]) == 0 && countsFrom(0, c) && (c.numbers > 1 || isAboveRowZero)
 }
 
 // placeholder matches what programs write for a missing value.

@@ -82,6 +82,9 @@ type cut struct {
 func (t *text) cut(rec record, separator byte) cut {
 	room := min(MaxColumns, bytes.Count(rec.text, []byte{separator})) + 1
 	cells, ok := split(make([][]byte, 0, room), rec.text, separator)
+	if len(cells) == 0 { // runs of spaces give no cell for a line of control characters
+		cells = append(cells, nil)
+	}
 	c := cut{record: rec, cells: cells, values: make([]cell, len(cells)), splitsQuotes: !ok}
 	for i, text := range cells {
 		switch c.values[i], _ = t.notation.classify(text); c.values[i].kind {
@@ -104,8 +107,9 @@ func (c cut) fits(other cut) bool {
 type grid struct {
 	separator byte
 	lines     []cut
-	typical   cut // the last line with the commonest number of cells
+	typical   cut // the fullest line with the commonest number of cells
 	votes     int // how many lines fit that one
+	lastVote  int // the line of the last of them
 }
 
 // gridAt splits the sample. A line of one cell has a vote only if isDefault is set, and it cannot be a title.
@@ -117,11 +121,16 @@ func (t *text) gridAt(sample []record, separator byte, isDefault bool) grid {
 		if g.lines = append(g.lines, c); hasVote(c) {
 			widths[len(c.cells)]++
 		}
-		if widths[len(c.cells)] >= widths[len(g.typical.cells)] {
+		hasMoreGaps := len(c.cells) == len(g.typical.cells) && c.numbers+c.words < g.typical.numbers+g.typical.words
+		if widths[len(c.cells)] >= widths[len(g.typical.cells)] && !hasMoreGaps {
 			g.typical = c
 		}
 	}
-	g.votes = count(g.lines, func(c cut) bool { return hasVote(c) && c.fits(g.typical) && !c.splitsQuotes })
+	for _, c := range g.lines {
+		if hasVote(c) && c.fits(g.typical) && !c.splitsQuotes {
+			g.votes, g.lastVote = g.votes+1, c.line
+		}
+	}
 	return g
 }
 
@@ -142,15 +151,21 @@ func (t *text) bestGrid(sample []record) grid {
 		if separator == usual || !slices.ContainsFunc(sample, func(rec record) bool { return bytes.IndexByte(rec.text, separator) >= 0 }) {
 			continue
 		}
-		g := t.gridAt(sample, separator, false)
-		// Spaces are part of names and labels, unless nothing else separates, or only they part a row of numbers.
-		a, b := g.typical, best.typical
-		othersServe := t.use == labelsFile || best.votes > 0 && b.line >= a.line && (b.numbers > 0 || a.numbers <= a.words)
-		if (separator != ' ' || a.words == 0 || !othersServe) && g.beats(best) {
+		if g := t.gridAt(sample, separator, false); g.beats(best) && (separator != ' ' || t.needsSpaces(g, best)) {
 			best = g
 		}
 	}
 	return best
+}
+
+// needsSpaces reports whether spaces separate cells. They are part of names and
+// labels, unless nothing else separates the rows, or only they bring out the numbers.
+func (t *text) needsSpaces(spaced, other grid) bool {
+	a, b := spaced.typical, other.typical
+	if a.words == 0 {
+		return other.lastVote < spaced.lastVote || a.numbers > b.numbers || b.words > 0
+	}
+	return t.use != labelsFile && (other.lastVote < spaced.lastVote || b.numbers == 0 && a.numbers > a.words)
 }
 
 // A profile sums up one column of the sample.

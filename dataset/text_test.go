@@ -199,6 +199,7 @@ func TestSkipIncompleteKeepsRowsAligned(t *testing.T) {
 		{"a,b\n,1\n2,3\nNA,NA\n,\n4,?\n5,6\n7,\n,\n", skip, "a,b: -[2 3]---[5 6]-"},
 		{"a,b\n,\n2,3", skip, "a,b: -[2 3]"},
 		{"#REF!,#REF!\n2,3", skip, "-[2 3]"},
+		{",0\n2,3", skip, "-[2 3]"},
 		{"NA,NA\n2,3", skip, "-[2 3]"},
 		{"1,\n2,3", skip, "-[2 3]"},
 		{"a\n\"\"\n1\n\n\"\"\n", skip, "a: -[1]--"},
@@ -298,6 +299,8 @@ func TestSeparatorsWithinCellsDoNotWin(t *testing.T) {
 		{"18.0  8 1\t\"ford, torino\"\n15.0  6 2\t\"b 320\"", Options{Ignore: []string{"4"}}, "column 1 of 4,column 2 of 4,column 3 of 4: [18 8 1][15 6 2]"},
 		{"\"31.7\",\"t\tu\"\n\"2\",\"v\"", Options{Ignore: []string{"2"}}, "column 1 of 2: [31.7][2]"},
 		{"5,\"a;1;2;b\"\n6,c", Options{Ignore: []string{"2"}}, "column 1 of 2: [5][6]"},
+		{"My title\na\tb\n1\t2\n3\t4\n\t6", Options{SkipIncomplete: true}, "a,b: [1 2][3 4]-"},
+		{"Sales, by region\n\n5,7,1\n3,4,", Options{SkipIncomplete: true}, "[5 7 1]-"},
 		{"5 Jan 2020\t3\n6 Jan 2020\t4", Options{Ignore: []string{"1"}}, "column 2 of 2: [3][4]"},
 	})
 }
