@@ -3,6 +3,7 @@ package graph
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/simdml/simdml/internal/elementwise"
 	"github.com/simdml/simdml/internal/isa"
@@ -17,6 +18,8 @@ type Plan struct {
 	Inputs, Outputs int  // the columns of a row, and of its prediction
 	Untrained       bool // a dense layer has no weights yet, so the plan cannot run
 	BlockRows       int  // so many rows go through all calls together, while their values are in cache
+
+	until *atomic.Pointer[Plan] // what Until last gave, since planning costs more than evaluating a few rows
 
 	calls   []call
 	scratch int        // the values of scratch that one row needs
@@ -90,7 +93,7 @@ func planPacked(g *Graph) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Graph: g, Inputs: lowered.Nodes[0].Width, Outputs: lowered.Nodes[last].Width, scratch: scratch}
-	p.calls = lowered.calls(places, 0, last+1)
+	p.calls, p.until = lowered.calls(places, 0, last+1), new(atomic.Pointer[Plan])
 	p.chooseBlockRows()
 	p.planRow()
 	return p, nil
@@ -125,9 +128,14 @@ func (p *Plan) Until(outputs []Output) (*Plan, error) {
 	if slices.Equal(outputs, p.Graph.Outputs) {
 		return p.held(), nil
 	}
+	if last := p.until.Load(); last != nil && slices.Equal(outputs, last.Graph.Outputs) {
+		return last, nil
+	}
 	g := *p.Graph
-	g.Outputs = outputs
-	return planPacked(&g)
+	g.Outputs = slices.Clone(outputs)
+	shorter, err := planPacked(&g)
+	p.until.Store(shorter)
+	return shorter, err
 }
 
 // Unpack returns the plan's graph, with new copies of the dense layers' weights.
