@@ -94,8 +94,13 @@ func (t *Trainer) restore(r io.Reader) error {
 		return err
 	}
 	own := t.model.core().Labels()
-	if !bytes.Equal(outline(g), outline(t.graph)) || !agree(own.Features, g.Features) || !agree(own.Classes, g.Classes) {
-		return errors.New("it is for another network: the layers, or the names of features or classes, differ")
+	switch {
+	case !bytes.Equal(outline(g), outline(t.graph)):
+		return errors.New("it is for another network: the layers differ")
+	case !agree(own.Features, g.Features):
+		return errors.New("it is for another network: the names of the features differ")
+	case !agree(own.Classes, g.Classes):
+		return errors.New("it is for another network: the names of the classes differ")
 	}
 	seed, seedErr := strconv.ParseUint(f.Text[seedKey], 10, 64)
 	saved, waited, stateErr := t.readState(f)

@@ -20,7 +20,7 @@ const (
 // Misplaced returns the error for a file of this kind that reached another kind's reader.
 func (k Kind) Misplaced() error {
 	return errors.New(map[Kind]string{
-		Network: "this file holds a network: open it with net.Load",
+		Network: "this file holds a network in simdml's own format: open it with net.Load",
 		KMeans:  "this file holds a k-means model: open it with cluster.Load",
 		ONNX:    "this is an ONNX file: open it with onnx.Load",
 	}[k])
