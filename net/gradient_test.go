@@ -117,7 +117,7 @@ func TestGradientsOfRandomGraphs(t *testing.T) {
 		}
 		graphs--
 	}
-	for op := graph.Input; op <= graph.Lookup && !testing.Short(); op++ {
+	for op := graph.Input; op < graph.NumOps && !testing.Short(); op++ {
 		if !checked[op] && op != graph.Int8Dense {
 			t.Errorf("no graph had %v", op)
 		}
@@ -126,8 +126,8 @@ func TestGradientsOfRandomGraphs(t *testing.T) {
 
 func learns(g *graph.Graph) bool { return len(must(graph.NewTraining(g, 1, nil)).Layers) > 0 }
 
-// A layer this large has several tiles, and its bias falls in one of its own.
-func TestGradientOfEveryTile(t *testing.T) {
+// A layer this large has several blocks, and its bias falls in one of its own.
+func TestGradientOfEveryBlock(t *testing.T) {
 	const inputs, units, rows = 144, 300, 3
 	x, y := uniform(1, rows, inputs), uniform(2, rows, units)
 	model := must(Sequential(inputs, DenseFrom(mat.New(inputs, units), nil, Linear)))

@@ -18,16 +18,16 @@ const (
 	maxChunkRows = 256
 	// sumRows is the most rows in one float32 sum of a gradient. A larger batch adds such sums up in float64.
 	sumRows = 4096
-	// sharedTile is the number of values in a tile of the gradient, which stays in L2 until it is applied.
-	// Each tile packs the layer's DY anew, so a lone worker, who need not share them out, takes larger ones.
-	sharedTile, loneTile = 24576, 2 * 24576
+	// sharedBlock is the number of values in a block of the gradient, which stays in L2 until it is applied.
+	// Each block packs the layer's DY anew, so a lone worker, who need not share them out, takes larger ones.
+	sharedBlock, loneBlock = 24576, 2 * 24576
 	// workerShare is the least multiply-adds in a forward pass for each worker. With less, waiting for the others costs more than it saves.
 	workerShare = 1 << 20
 )
 
 // pass takes chunks of rows forward and backward, and updates the weights. It
 // does so in two rounds, so that workers never share a sum: first they take
-// rows through the graph and back, then they take tiles of the weights.
+// rows through the graph and back, then they take blocks of the weights.
 //
 // Its products skip inputs that are zero, which would hide a NaN in a weight or a gradient. No harm
 // comes of that: such a gradient also spoils a bias, and each epoch ends by checking all parameters.
@@ -35,34 +35,34 @@ type pass struct {
 	*fit
 	*graph.Training
 	rowsAsked int // Training.Rows may be fewer
-	tileSize  int
-	tiles     []tile
+	blockSize int
+	blocks    []block
 	update    elementwise.Update
 
-	targets     []float32
-	weights     []float32 // of each row in the batch's mean
-	scores      []rowScore
-	failures    []error     // of each task of the first round
-	tileScratch [][]float32 // for each worker
-	gradient    []float32   // laid out as the parameters; only if a batch has several chunks
-	total       []float64   // likewise; only if a batch has more than sumRows
+	targets      []float32
+	weights      []float32 // of each row in the batch's mean
+	scores       []rowScore
+	failures     []error     // of each task of the first round
+	blockScratch [][]float32 // for each worker
+	gradient     []float32   // laid out as the parameters; only if a batch has several chunks
+	total        []float64   // likewise; only if a batch has more than sumRows
 
 	// The chunk in flight.
 	batch, rows []int32
 	at          int // in the batch
 	rowsEach    int // for each task of the first round
 
-	rowTask, tileTask func(index, worker int) // kept so that a step allocates nothing
+	rowTask, blockTask func(index, worker int) // kept so that a step allocates nothing
 }
 
 // usePass gives the fit a pass with room for its batches. It keeps the last one if that will do.
 func (f *fit) usePass() (err error) {
-	rows, tileSize := min(f.BatchSize, maxChunkRows), sharedTile
+	rows, blockSize := min(f.BatchSize, maxChunkRows), sharedBlock
 	if team.Size(f.Workers) == 1 && rows >= 16 {
-		tileSize = loneTile * (1 + rows/128) // more rows take longer to pack
+		blockSize = loneBlock * (1 + rows/128) // more rows take longer to pack
 	}
-	if f.pass == nil || f.pass.rowsAsked < rows || tileSize == sharedTile && f.pass.tileSize != sharedTile {
-		if f.pass, err = newPass(f.Trainer, rows, tileSize); err != nil {
+	if f.pass == nil || f.pass.rowsAsked < rows || blockSize == sharedBlock && f.pass.blockSize != sharedBlock {
+		if f.pass, err = newPass(f.Trainer, rows, blockSize); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ func (f *fit) usePass() (err error) {
 	return nil
 }
 
-func newPass(t *Trainer, rows, tileSize int) (*pass, error) {
+func newPass(t *Trainer, rows, blockSize int) (*pass, error) {
 	g := *t.graph
 	g.Outputs = t.objective.reads
 	training, err := graph.NewTraining(&g, rows, t.dropoutKeys)
@@ -86,15 +86,15 @@ func newPass(t *Trainer, rows, tileSize int) (*pass, error) {
 	if len(training.Layers) == 0 {
 		return nil, errors.New("net: no dense layer can be trained, since the outputs have no gradient (they are rounded, compared or chosen)")
 	}
-	p := &pass{Training: training, rowsAsked: rows, tileSize: tileSize, scores: make([]rowScore, training.Rows), failures: make([]error, training.Rows)}
+	p := &pass{Training: training, rowsAsked: rows, blockSize: blockSize, scores: make([]rowScore, training.Rows), failures: make([]error, training.Rows)}
 	p.targets, p.weights = mem.Aligned(p.Rows*t.objective.width), mem.Aligned(p.Rows)
-	p.rowTask, p.tileTask = p.takeRows, p.takeTile
+	p.rowTask, p.blockTask = p.takeRows, p.takeBlock
 	node, at := 0, 0
 	for i := range p.Layers {
 		for ; node < p.Layers[i].Node; node++ {
 			at += parameterSize(&g, node)
 		}
-		p.addTiles(&p.Layers[i], at)
+		p.addBlocks(&p.Layers[i], at)
 	}
 	return p, nil
 }
@@ -114,12 +114,12 @@ func keyOf(bits uint64) float32 { return math.Float32frombits(uint32(bits) &^ (1
 // workersFor returns how many workers are worth having, and makes room for them.
 func (p *pass) workersFor(option, batchSize int) int {
 	work, largest := 0.0, 0
-	for _, t := range p.tiles {
-		work, largest = work+float64(t.size), max(largest, t.size)
+	for _, b := range p.blocks {
+		work, largest = work+float64(b.size), max(largest, b.size)
 	}
 	workers := int(max(min(float64(team.Size(option)), work*float64(min(batchSize, p.Rows))/workerShare), 1))
-	for len(p.tileScratch) < workers {
-		p.tileScratch = append(p.tileScratch, mem.Aligned(largest))
+	for len(p.blockScratch) < workers {
+		p.blockScratch = append(p.blockScratch, mem.Aligned(largest))
 	}
 	return workers
 }
@@ -135,17 +135,19 @@ func (p *pass) takeChunk(batch []int32, at int) ([]rowScore, error) {
 	if err := cmp.Or(p.failures[:tasks]...); err != nil {
 		return nil, err
 	}
-	workers.Do(len(p.tiles), p.tileTask)
+	workers.Do(len(p.blocks), p.blockTask)
 	return p.scores[:len(p.rows)], nil
 }
 
-// span is some rows of the chunk.
-type span struct{ first, end int }
+// rowRange is some rows of the chunk.
+type rowRange struct{ first, end int }
 
-func (r span) of(buffer []float32, width int) []float32 { return buffer[r.first*width : r.end*width] }
+func (r rowRange) of(buffer []float32, width int) []float32 {
+	return buffer[r.first*width : r.end*width]
+}
 
 func (p *pass) takeRows(task, _ int) {
-	r := span{task * p.rowsEach, min((task+1)*p.rowsEach, len(p.rows))}
+	r := rowRange{task * p.rowsEach, min((task+1)*p.rowsEach, len(p.rows))}
 	rows := p.rows[r.first:r.end]
 	gather(r.of(p.Input, p.train.x.Cols), p.train.x, rows)
 	for row := r.first; row < r.end && p.RowKeys != nil; row++ {
@@ -161,7 +163,7 @@ func (p *pass) takeRows(task, _ int) {
 }
 
 // takeLoss scores the rows, and sets the gradient at the graph's result.
-func (p *pass) takeLoss(r span) {
+func (p *pass) takeLoss(r rowRange) {
 	o, rows, scores := p.objective, p.rows[r.first:r.end], p.scores[r.first:r.end]
 	targets, gradient, weights := r.of(p.targets, o.width), r.of(p.Gradient, o.width), r.of(p.weights, 1)
 	o.loadTargets(targets, scores, p.train.y, rows)

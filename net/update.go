@@ -12,55 +12,55 @@ import (
 // ones is the input whose weight is the bias.
 var ones = slices.Repeat([]float32{1}, maxChunkRows)
 
-// tile is some rows of a dense layer's parameters, of which the bias is the last.
-type tile struct {
+// block is some rows of a dense layer's parameters, of which the bias is the last.
+type block struct {
 	layer      *graph.Layer
 	first, end int
 	at, size   int // among all parameters
 }
 
-// addTiles divides a layer whose parameters start at the given place.
-func (p *pass) addTiles(layer *graph.Layer, at int) {
+// addBlocks divides a layer whose parameters start at the given place.
+func (p *pass) addBlocks(layer *graph.Layer, at int) {
 	const rowsOfKernel = 24 // whole tiles of 6 or 8 rows
 	inputs, units := layer.X.Cols, layer.DY.Cols
-	height := max(p.tileSize/units/rowsOfKernel, 1) * rowsOfKernel
+	height := max(p.blockSize/units/rowsOfKernel, 1) * rowsOfKernel
 	for first := 0; first <= inputs; first += height {
 		end := min(first+height, inputs+1)
-		p.tiles = append(p.tiles, tile{layer, first, end, at + first*units, (end - first) * units})
+		p.blocks = append(p.blocks, block{layer, first, end, at + first*units, (end - first) * units})
 	}
 }
 
-// takeTile sums a tile of the gradient over the chunk and, if the batch ends here, applies it.
-func (p *pass) takeTile(index, worker int) {
-	t, rows := &p.tiles[index], len(p.rows)
-	gradient, options := p.tileScratch[worker][:t.size], mat.Options{TransA: true, FiniteB: true}
+// takeBlock sums a block of the gradient over the chunk and, if the batch ends here, applies it.
+func (p *pass) takeBlock(index, worker int) {
+	b, rows := &p.blocks[index], len(p.rows)
+	gradient, options := p.blockScratch[worker][:b.size], mat.Options{TransA: true, FiniteB: true}
 	chunk, chunksOfSum, last := p.at/p.Rows, sumRows/p.Rows, p.at+rows == len(p.batch)
 	if rows < len(p.batch) {
-		gradient = p.gradient[t.at:][:t.size]
+		gradient = p.gradient[b.at:][:b.size]
 	}
 	long := len(p.batch) > sumRows
 	if chunk > 0 && !(long && chunk%chunksOfSum == 0) {
 		options.Beta = 1
 	}
-	inputs, units := t.layer.X.Cols, t.layer.DY.Cols
-	dy, weightRows := t.layer.DY, min(t.end, inputs)-t.first
+	inputs, units := b.layer.X.Cols, b.layer.DY.Cols
+	dy, weightRows := b.layer.DY, min(b.end, inputs)-b.first
 	dy.Rows = rows
 	weights, bias := gradient[:weightRows*units], gradient[weightRows*units:]
-	x := t.layer.X.Slice(0, rows, t.first, t.first+weightRows)
+	x := b.layer.X.Slice(0, rows, b.first, b.first+weightRows)
 	mat.MulWith(mat.Matrix{Rows: weightRows, Cols: units, Data: weights, Stride: units}, x, dy, options)
 	if len(bias) > 0 {
 		mat.MulWith(mat.Matrix{Rows: 1, Cols: units, Data: bias, Stride: units}, mat.Matrix{Rows: rows, Cols: 1, Data: ones, Stride: 1}, dy, options)
 	}
 	if long && (last || (chunk+1)%chunksOfSum == 0) {
-		addUp(p.total[t.at:][:t.size], gradient, chunk < chunksOfSum)
+		addUp(p.total[b.at:][:b.size], gradient, chunk < chunksOfSum)
 	}
 	if last {
-		p.apply(t, gradient)
+		p.apply(b, gradient)
 	}
 }
 
-func (p *pass) apply(t *tile, gradient []float32) {
-	part := func(i int) []float32 { return p.state.values[i*p.parameters+t.at:][:t.size] }
+func (p *pass) apply(b *block, gradient []float32) {
+	part := func(i int) []float32 { return p.state.values[i*p.parameters+b.at:][:b.size] }
 	if p.rule.adam {
 		p.update.Adam(part(0), gradient, part(1), part(2))
 	} else {

@@ -31,7 +31,7 @@ func (n *node) requireInference(training bool) {
 
 func (n *node) layerNorm() *value {
 	x, gain, bias := n.in(0), n.in(1), n.inOr(2, 0)
-	axes, _, length := x.divideAxes(x.axesFrom(n.int("axis", -1)))
+	axes, _, length := x.splitAxes(x.axesFrom(n.int("axis", -1)))
 	norm := graph.Node{Op: graph.LayerNorm, Epsilon: float32(n.float("epsilon", 1e-5)), Scale: filled(1, n.spend(length)), Bias: filled(0, length)}
 	normalize := func(vector *value) *value { return vector.with(n.emit(norm, vector)) }
 	vector := &value{shape: take(x.shape, axes)}

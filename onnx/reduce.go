@@ -12,8 +12,8 @@ import (
 
 func (v *value) axesFrom(first int) []int { return sequence(v.rank())[v.axis(first):] }
 
-// divideAxes resolves some axes of a row, and returns them, the other axes, and the elements that they span.
-func (v *value) divideAxes(axes []int) (chosen, others []int, length int) {
+// splitAxes resolves some axes of a row, and returns them, the other axes, and the elements that they span.
+func (v *value) splitAxes(axes []int) (chosen, others []int, length int) {
 	chosen = mapped(sortedAxes(axes, v.rank()), v.rowAxis)
 	others = slices.DeleteFunc(sequence(v.rank()), func(axis int) bool { return slices.Contains(chosen, axis) })
 	if v.size() == 0 {
@@ -29,7 +29,7 @@ func (m *importer) eachVector(x *value, axes []int, f func(vector *value) *value
 		y := f(x.flat())
 		return y.shapedLike(x.resized(x.axis(axes[0]), y.size()))
 	}
-	axes, others, length := x.divideAxes(axes)
+	axes, others, length := x.splitAxes(axes)
 	order := slices.Concat(others, axes)
 	x = m.permute(x, order)
 	results := generate(x.size()/length, func(i int) *value { return f(m.section(x, i*length, length)) })
@@ -43,7 +43,7 @@ func (m *importer) eachVector(x *value, axes []int, f func(vector *value) *value
 
 // reduce combines the elements along some axes, which stay with size 1.
 func (m *importer) reduce(op graph.Op, x *value, axes []int) *value {
-	axes, others, length := x.divideAxes(axes)
+	axes, others, length := x.splitAxes(axes)
 	rowOp, hasKernel := map[graph.Op]graph.Op{graph.Add: graph.RowSum, graph.Max: graph.RowMax}[op]
 	if x.computed && hasKernel && length >= x.size()/length {
 		return m.eachVector(x, axes, func(vector *value) *value {

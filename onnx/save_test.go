@@ -92,7 +92,7 @@ func TestSaveKeepsRandomGraphs(t *testing.T) {
 		}
 		checkRoundTrip(t, modelOf(g))
 	}
-	for op := range graph.Lookup + 1 {
+	for op := range graph.NumOps {
 		if !seen[op] && op != graph.Int8Dense {
 			t.Errorf("no graph had %v", op)
 		}

@@ -86,7 +86,7 @@ func (g *Graph) CheckNode(i int) error {
 
 // checkWiring checks what the rule for a node's width relies on. The node is to have index i.
 func (g *Graph) checkWiring(n *Node, i int) error {
-	if n.Op == Input || n.Op >= numOps {
+	if n.Op == Input || n.Op >= NumOps {
 		return fmt.Errorf("operation %d cannot stand here", n.Op)
 	}
 	if op := &ops[n.Op]; len(n.In) != op.arity && (op.arity != anyArity || len(n.In) == 0) {

@@ -164,7 +164,7 @@ func (g *Graph) loadStep(t *tensors, name string) error {
 	var n Node
 	if activation, ok := elementwise.ActivationNamed(name); ok {
 		n.Op, n.Activation = Activate, activation
-	} else if op := slices.IndexFunc(ops[:numOps], func(o operation) bool { return o.name == name }); op >= 0 {
+	} else if op := slices.IndexFunc(ops[:NumOps], func(o operation) bool { return o.name == name }); op >= 0 {
 		n.Op = Op(op)
 	} else {
 		return fmt.Errorf("it is %q, which this simdml does not know: upgrade simdml", name)

@@ -3,7 +3,8 @@ package graph
 import "github.com/simdml/simdml/internal/elementwise"
 
 // Op is what a node computes. Below, x is the first value that it reads and y the second, and j
-// runs over the columns. Every operation gives NaN for NaN, except FillMissing and Mask.
+// runs over the columns. Every operation gives NaN for NaN, except that FillMissing, Mask and PRelu
+// may not use the NaN, and that Lookup refuses it.
 type Op uint8
 
 const (
@@ -46,12 +47,12 @@ const (
 	// columns. Negative indices count from the end. Name is the input that a bad index is blamed on.
 	Lookup
 
-	numOps
+	NumOps // a new operation goes before this
 )
 
 // Only lower.go and backward.go make nodes with these operations.
 const (
-	opSlice          = numOps + iota // Width columns of x from start on, without a copy
+	opSlice          = NumOps + iota // Width columns of x from start on, without a copy
 	opBroadcast                      // Width copies of the one column of x
 	opFill                           // Width copies of Alpha
 	opDropout                        // x with a share zeroed by a hash of Values[j] and y, and the rest scaled up
@@ -69,12 +70,13 @@ type operation struct {
 	check func(g *Graph, n *Node) error // nil if there is nothing to check beyond the width
 
 	// The forward pass is an element-wise kernel or else a Go function. Dense has neither, since it is
-	// packed or in training. The others that have neither only name some memory: see places.go.
+	// packed or in training. Input, Constant, Concat and slices compute nothing: see places.go.
 	kernel func(n *Node) elementwise.Call
 	run    runFunc
 }
 
-// runFunc computes the rows of a node's value from those of the values that it reads.
+// runFunc computes the rows of a node's value from those of the values that it reads. It does not keep
+// them, dst overlaps neither x nor y, and any error is an *IndexError.
 type runFunc func(n *Node, dst, x, y Rows, rows int) error
 
 const anyArity = -1

@@ -1,10 +1,15 @@
 package graph
 
-import "testing"
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestEveryOperationIsComplete(t *testing.T) {
 	names := map[string]bool{"": true}
-	for op := range numOps {
+	for op := range NumOps {
 		entry := &ops[op]
 		builtIn := op == Dense || op == Input || op == Constant || op == Concat
 		switch {
@@ -16,6 +21,17 @@ func TestEveryOperationIsComplete(t *testing.T) {
 			t.Errorf("%v needs either a kernel or a function to run", op)
 		}
 		names[entry.name] = true
+	}
+}
+
+func TestEveryFieldOfANodeIsSaved(t *testing.T) {
+	var n Node
+	savedByOwnCode := []string{"Op", "In", "Width", "Name", "Role", "Untrained", "Int8", "Activation", "Columns", "TableWidth"}
+	for field := range reflect.TypeOf(n).Fields() {
+		name := strings.ToLower(field.Name)
+		if field.IsExported() && n.vectors()[name] == nil && n.numbers()[name] == nil && !slices.Contains(savedByOwnCode, field.Name) {
+			t.Errorf("file.go does not save Node.%s", field.Name)
+		}
 	}
 }
 

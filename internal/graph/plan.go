@@ -17,7 +17,7 @@ type Plan struct {
 	Graph           *Graph
 	Inputs, Outputs int  // the columns of a row, and of its prediction
 	Untrained       bool // a dense layer has no weights yet, so the plan cannot run
-	BlockRows       int  // so many rows go through all calls together, while their values are in cache
+	BlockRows       int  // this many rows go through all calls together, while their values are in cache
 
 	until *atomic.Pointer[Plan] // what Until last gave, since planning costs more than evaluating a few rows
 

@@ -10,7 +10,7 @@ import (
 	"github.com/simdml/simdml/internal/graph"
 )
 
-// RandomGraph returns a graph with several inputs and outputs, and about so many operations between
+// RandomGraph returns a graph with several inputs and outputs, and about that many operations between
 // them. Its values stay moderate for inputs from -1 to 1. It has no Int8Dense node, and only the
 // operations whose results a small change of their inputs cannot make jump, unless jumps is set.
 func RandomGraph(r *rand.Rand, operations int, jumps bool) *graph.Graph {
