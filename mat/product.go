@@ -99,7 +99,10 @@ func (p *product) runBlocks() {
 	if packA || packB {
 		item := scratch.Acquire()
 		defer item.Release()
-		aSize := depth * oddStride(blockRows)
+		aSize := 0
+		if packA {
+			aSize = depth * oddStride(blockRows)
+		}
 		buffer := item.Value.reserve(aSize + depth*mem.RoundUp(cols, maxPanel))
 		if packA {
 			aBlock = buffer[:aSize]

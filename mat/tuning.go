@@ -154,6 +154,10 @@ func (p *product) blocking() (packA, packB bool, depth, cols int) {
 	case isa.Active >= isa.AVX2 && p.aStep == 1 && p.depth <= 1024 && p.cols <= level2/2/p.depth:
 		// All of b stays in L2, and a then streams through once, which the microkernel prefetches.
 		depth = p.depth
+	case isa.Active >= isa.AVX2 && p.aStep == 1 && (p.packed && p.rows > blockRows || packB && p.rows >= 4*blockRows):
+		// The microkernel prefetches whole rows of a but not pieces. With many rows, that outweighs
+		// reading a once for each of more and narrower blocks of b.
+		depth = evenBlock(p.depth, min(level2/2/maxPanel, 2048))
 	default:
 		depth = evenBlock(p.depth, blockDepth())
 	}
@@ -197,6 +201,9 @@ func (p *product) blockHeight(depth int) int {
 		return blockRows / 2
 	case depth <= 64 && p.cols <= panelWidth(): // one panel, so only the length of a call matters
 		return 8 * blockRows
+	case depth > 512 && p.rows > blockRows: // the rows take a quarter of L2, in whole tiles
+		const step = blockRows / 4
+		return min(max(level2/4/depth/step, 1)*step, blockRows)
 	}
 	return blockRows
 }

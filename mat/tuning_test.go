@@ -28,7 +28,7 @@ func transposed(m Matrix) Matrix {
 // Caches set the size of every block, and other CPUs report other caches.
 func TestEveryCacheSizeGivesTheProduct(t *testing.T) {
 	defer func(l1, l2 int) { level1, level2, scratch = l1, l2, mem.Pool[buffers]{} }(level1, level2)
-	shapes := [][4]int{{17, 128, 259, 8}, {9, 80, 150, 8}, {20, 64, 1024, 8}, {20, 150, 600, 1}, {1024, 130, 33, 8}}
+	shapes := [][4]int{{17, 128, 259, 8}, {9, 80, 150, 8}, {20, 64, 1024, 8}, {20, 150, 600, 1}, {1024, 130, 33, 8}, {390, 270, 2100, 8}}
 	if testing.Short() {
 		shapes = shapes[:3]
 	}
