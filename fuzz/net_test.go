@@ -20,7 +20,7 @@ import (
 // Exp is left out: a few layers of it overflow float32 and not the reference.
 var layerActivations = []net.Activation{
 	net.Linear, net.Sigmoid, net.Tanh, net.ReLU, net.LeakyReLU(alpha), net.ELU(alpha),
-	net.SiLU, net.GELU, net.GELUTanh, net.Softplus, net.Softmax, net.LogSoftmax,
+	net.SiLU, net.GELU, net.GELUTanh, net.Softplus, net.Mish, net.HardSwish, net.Softmax, net.LogSoftmax,
 }
 
 func pick[T any](r *arena, choices ...T) T { return choices[r.IntN(len(choices))] }

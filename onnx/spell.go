@@ -101,6 +101,8 @@ func (e *exporter) activation(n *graph.Node, x string) string {
 		return e.op("Mul", x, e.op("Sigmoid", x))
 	case n.Is(elementwise.GELUTanh):
 		attribute = newAttribute("approximate", attributeString).withText(attributeString, "tanh")
+	case entry.ONNX == "":
+		panic("onnx: " + entry.Name + " has no operator, so it must be spelled out here")
 	case entry.HasAlpha:
 		attribute = floatAttribute("alpha", n.Alpha)
 	}
