@@ -21,11 +21,13 @@ import (
 func randomInt8Layer(r *rand.Rand, inputs, units int) *quant.Dense {
 	d := &quant.Dense{Inputs: inputs, Units: units, Weights: make([]int8, inputs*units), ReLU: r.IntN(2) == 0}
 	lowest, extreme := -127-r.IntN(2), r.IntN(3) == 0
+	divisor := int8(1 + r.IntN(3)/2) // halved weights keep within quant.GroupLimit
 	for i := range d.Weights {
 		d.Weights[i] = int8(lowest + r.IntN(128-lowest))
 		if extreme {
 			d.Weights[i] = int8([]int{lowest, 127}[r.IntN(2)])
 		}
+		d.Weights[i] /= divisor
 	}
 	d.Scales = isatest.Fill(r, make([]float32, units), 0.1)
 	if r.IntN(4) > 0 {
@@ -120,7 +122,8 @@ func checkInt8(t *testing.T, seed uint64, rows, inputs, units int) {
 		if steps := p.RowSteps(isa.Operand{Base: isa.Output}, isa.Operand{Base: isa.Input}, isa.Operand{Base: isa.Scratch}, padded); steps != nil {
 			check("RowSteps", 1, func() { isa.Run(steps, &dst[0], &x[0], &guarded(p.Scratch(1))[0]) })
 		}
-		if d.Input.Scheme == quant.Symmetric && inputs <= 1<<15 && !slices.Contains(d.Weights, -128) {
+		takesSigned := isa.Active != isa.AVX2 && (isa.Active != isa.AVX512 || isa.DotProduct)
+		if d.Input.Scheme == quant.Symmetric && (d.Input.NonNegative || takesSigned) && inputs <= 1<<15 && !slices.Contains(d.Weights, -128) {
 			checkSums(t, fmt.Sprintf("%s, seed %d", name, seed), r, p, rows, guarded)
 		}
 	})

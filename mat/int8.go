@@ -99,9 +99,8 @@ func (p *Int8) Offset() int8 { return int8(p.offset) }
 // layer is Symmetric, with at most 32,768 inputs, and first is a multiple of 64. Weights are in -127..127, and so
 // is each q, plus Offset. A row is read up to a multiple of 4 bytes, and what that padding holds does not matter.
 func (p *Int8) Sums(dst []int32, dstStride int, q []int8, qStride, rows, first, cols int) {
-	form := p.form
-	if form.split { // the two forms lay out their weights alike
-		form = &formAVX2Signed
+	if p.form.split {
+		panic("mat: on x86 without VNNI, Sums needs a layer whose inputs are NonNegative")
 	}
-	p.spanSums(form, dst, dstStride, q, qStride, rows, first, cols, 0)
+	p.spanSums(dst, dstStride, q, qStride, rows, first, cols, 0)
 }

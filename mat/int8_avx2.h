@@ -1,4 +1,4 @@
-// What the three int8 forms for AVX2 share. VPMADDUBSW multiplies unsigned by signed bytes and adds pairs
+// What the two int8 forms for AVX2 share. VPMADDUBSW multiplies unsigned by signed bytes and adds pairs
 // of products into 16 bits, where they would saturate. The forms differ in how they keep that from happening.
 //
 // Needs: nothing.

@@ -19,8 +19,7 @@ type int8Form struct {
 
 // int8Kernels holds the assembly of one form. The form's .s file fills it in.
 type int8Kernels struct {
-	symmetric, symmetricFactors, dynamic, dynamicFactors, static quantizeKernels
-
+	passes   [5]quantizeKernels                        // for each quant.Scheme in turn, without factors and then with them
 	multiply [maxPanelCols / int8Align]multiplyKernels // by the panel's width
 }
 
@@ -30,14 +29,13 @@ type quantizeKernels struct{ measure, round isa.Kernel }
 // multiplyKernels take rows tileRows at a time, and one at a time.
 type multiplyKernels struct{ tile, row isa.Kernel }
 
-var int8VNNI, int8AVX2Unsigned, int8AVX2Signed, int8AVX2Split, int8SDOT, int8NEON, int8NEONFull int8Kernels
+var int8VNNI, int8AVX2Unsigned, int8AVX2Split, int8SDOT, int8NEON, int8NEONFull int8Kernels
 
 // Each form has its own .s file, which says how it works.
 var (
 	formGo           = int8Form{panelCols: 16, callWork: 1 << 20}
 	formVNNI         = int8Form{kernels: &int8VNNI, panelCols: 64, callWork: 32 << 20, unsigned: true}
 	formAVX2Unsigned = int8Form{kernels: &int8AVX2Unsigned, panelCols: 16, callWork: 8 << 20}
-	formAVX2Signed   = int8Form{kernels: &int8AVX2Signed, panelCols: 16, callWork: 8 << 20}
 	formAVX2Split    = int8Form{kernels: &int8AVX2Split, panelCols: 16, callWork: 8 << 20, split: true}
 	formSDOT         = int8Form{kernels: &int8SDOT, panelCols: 16, callWork: 4 << 20}
 	formNEON         = int8Form{kernels: &int8NEON, panelCols: 16, callWork: 1 << 20, inPairs: true}

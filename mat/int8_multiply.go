@@ -12,9 +12,10 @@ type multiplyArgs struct {
 	panel        *int32 // the start line of the first panel
 	panelBytes   int
 	cols, quads  int
-	dstRow, qRow int // strides in bytes
-	phases       int // which of the phases below follow the sums
-	prefetchStep int // the bytes by which a tile moves its prefetches on, for each four quads
+	dstRow, qRow int  // strides in bytes
+	phases       int  // which of the phases below follow the sums
+	smallGroups  bool // no group of weights exceeds quant.GroupLimit
+	prefetchStep int  // the bytes by which a tile moves its prefetches on, for each four quads
 }
 
 const (
@@ -32,15 +33,15 @@ func (p *Int8) mulQuantized(dst []float32, dstStride int, q []float32, rows int,
 	}
 	args := p.multiplier
 	args.dstRow = 4 * dstStride
-	p.multiply(p.form, &args, dst, viewAs[int8](q[headerLen:]), rows, 0, p.storedCols(padded), 0, next)
+	p.multiply(&args, dst, viewAs[int8](q[headerLen:]), rows, 0, p.storedCols(padded), 0, next)
 }
 
 // spanSums is Sums over the span that begins at the given input.
-func (p *Int8) spanSums(form *int8Form, dst []int32, dstStride int, q []int8, qStride, rows, first, cols, input int) {
-	quads := form.quads(min(int8Span, p.inputs-input))
-	if form.kernels != nil {
+func (p *Int8) spanSums(dst []int32, dstStride int, q []int8, qStride, rows, first, cols, input int) {
+	quads := p.form.quads(min(int8Span, p.inputs-input))
+	if p.form.kernels != nil {
 		args := multiplyArgs{quads: quads, dstRow: 4 * dstStride, qRow: qStride}
-		p.multiply(form, &args, viewAs[float32](dst), q[form.rowBytes(input):], rows, first, first+cols, startLine(input), nil)
+		p.multiply(&args, viewAs[float32](dst), q[p.form.rowBytes(input):], rows, first, first+cols, startLine(input), nil)
 		return
 	}
 	for j := 0; j < cols; j += int8Align {
@@ -87,13 +88,13 @@ func (p *Int8) choosePanels(args *multiplyArgs, first, end, line int) int {
 }
 
 // multiply is the loop nest around the kernels. Column first goes to the start of dst.
-func (p *Int8) multiply(form *int8Form, args *multiplyArgs, dst []float32, q []int8, rows, first, end, line int, next []float32) {
+func (p *Int8) multiply(args *multiplyArgs, dst []float32, q []int8, rows, first, end, line int, next []float32) {
 	dstStride := args.dstRow / 4
 	for i := 0; i < rows; i += p.blockRows {
 		n := min(p.blockRows, rows-i)
 		tiled := n / tileRows * tileRows
 		for j := first; j < end; j += args.cols {
-			kernels := &form.kernels.multiply[p.choosePanels(args, j, min(end, j+p.callCols), line)]
+			kernels := &p.form.kernels.multiply[p.choosePanels(args, j, min(end, j+p.callCols), line)]
 			if tiled > 0 {
 				ahead := asFloat(&q[0]) // to prefetch nothing new
 				if next != nil {

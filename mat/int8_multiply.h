@@ -93,9 +93,9 @@
 #define GATHER_4               GATHER_3; GATHER(Q12, Q13, Q14, Q15)
 
 // The main loops take four quads, COUNT times. A form's TILE_LOOP is PLAIN_TILE_LOOP, or the same in a better order.
-#define NEXT_FOUR_QUADS PASS_INPUTS(4); I_ADD($(4*LINE_BYTES), LINE); COUNT_DOWN(COUNT, fourQuads)
-#define PLAIN_TILE_LOOP fourQuads: TILE_FOUR_QUADS; NEXT_FOUR_QUADS
-#define ROW_LOOP        fourQuads: ROW_FOUR_QUADS; NEXT_FOUR_QUADS
+#define NEXT_FOUR_QUADS(loop) PASS_INPUTS(4); I_ADD($(4*LINE_BYTES), LINE); COUNT_DOWN(COUNT, loop)
+#define PLAIN_TILE_LOOP       fourQuads: TILE_FOUR_QUADS; NEXT_FOUR_QUADS(fourQuads)
+#define ROW_LOOP              fourQuads: ROW_FOUR_QUADS; NEXT_FOUR_QUADS(fourQuads)
 
 // SUM_QUADS leaves LINE at the line after the weights.
 #define SUM_QUADS(MAIN_LOOP, ONE_QUAD) \

@@ -44,6 +44,7 @@ func PackInt8(d *quant.Dense) *Int8 {
 	}
 	p.prepareQuantizer()
 	p.prepareMultiplier()
+	p.multiplier.smallGroups = p.form == &formAVX2Unsigned && slices.Max(quant.GroupPeaks(d.Weights, d.Units)) <= quant.GroupLimit
 
 	// Scaling and storing a sum costs about as much as 64 more inputs would.
 	columnWork := min(d.Inputs, int8Span) + 64
@@ -78,7 +79,7 @@ func (p *Int8) packPanel(d *quant.Dense, first int) {
 	}
 }
 
-// SetUnit replaces the weights of unit j by values in -127..127, for a layer that Sums takes. Only
+// SetUnit replaces the weights of unit j by values in -127..127, for a layer that only Sums takes. Only
 // calls of SetUnit for other units may run meanwhile.
 func (p *Int8) SetUnit(j int, weights []int8) {
 	first := j - j%p.form.panelCols

@@ -85,7 +85,7 @@ func (p *Int8) mulInSpans(dst []float32, dstStride int, q []float32, rows int) {
 			n := min(tileRows, rows-i)
 			clear(totals[:n*cols])
 			for input := 0; input < p.inputs; input += int8Span {
-				p.spanSums(p.form, sums[:], cols, viewAs[int8](q[i*qStride+headerLen:]), 4*qStride, n, first, cols, input)
+				p.spanSums(sums[:], cols, viewAs[int8](q[i*qStride+headerLen:]), 4*qStride, n, first, cols, input)
 				for j, sum := range sums[:n*cols] {
 					totals[j] += int64(sum)
 				}

@@ -66,8 +66,10 @@ func (p *Int8) prepareQuantizer() {
 	in := &p.input
 	p.quantizer = quantizeArgs{cols: p.inputs, offset: p.offset, low: -128, high: 127}
 	p.quantizer.qRow = 4*headerLen + p.form.rowBytes(mem.RoundUp(p.inputs, int8Align))
+	kernels := 2 * in.Scheme
 	if in.Factors != nil {
 		p.quantizer.factors = &in.Factors[0]
+		kernels++
 	}
 	if in.Scheme == quant.Static {
 		var shift int32
@@ -78,7 +80,7 @@ func (p *Int8) prepareQuantizer() {
 		q.scale, q.zero, q.low, q.high = in.Scale, in.Zero-shift, in.Min-shift, in.Max-shift
 	}
 	if p.quantizesInAssembly() {
-		p.passes, p.passRows = p.form.kernels.quantizeKernels(in), max(quantizeBlock/p.inputs, 1)
+		p.passes, p.passRows = p.form.kernels.passes[kernels], max(quantizeBlock/p.inputs, 1)
 	}
 }
 
@@ -109,18 +111,4 @@ func (p *Int8) quantizesInAssembly() bool {
 	q := &p.quantizer
 	hasTotal := p.input.Scheme != quant.Symmetric && q.low <= q.zero && q.zero <= q.high
 	return p.form.kernels != nil && p.inputs <= maxAssemblyInputs && (hasTotal || !p.hasWeightZeros)
-}
-
-func (k *int8Kernels) quantizeKernels(in *quant.Input) quantizeKernels {
-	switch {
-	case in.Scheme == quant.Static:
-		return k.static
-	case in.Scheme == quant.Dynamic && in.Factors != nil:
-		return k.dynamicFactors
-	case in.Scheme == quant.Dynamic:
-		return k.dynamic
-	case in.Factors != nil:
-		return k.symmetricFactors
-	}
-	return k.symmetric
 }

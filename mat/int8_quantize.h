@@ -45,6 +45,7 @@
 #define LOAD_VALUES(offset, x, t) V_LOAD(offset, SOURCE, x)
 #define SCAN_ROW(FORMULA, USE_FOUR, USE_ONE, ADVANCE) \
 	I_MOVE(X_START, SOURCE) \
+	I_MOVE(quantizeArgs_factors(ARGS), FACTOR) \
 	I_MOVE(WHOLE, UNREAD) \
 	IF_LT(UNREAD, $(4*LANES), singles) \
 four: \
@@ -72,7 +73,6 @@ scanned:
 #define LOAD_FACTORS(offset, x, t)  V_LOAD(offset, FACTOR, t)
 #define TIMES_FACTORS(offset, x, t) V_MUL(t, x, x)
 #define APPLY_FACTORS(EACH)         EACH(LOAD_FACTORS); EACH(TIMES_FACTORS)
-#define POINT_AT_FACTORS            I_MOVE(quantizeArgs_factors(ARGS), FACTOR)
 
 // Measuring. Floats without a sign compare as their bits do, and NaN then lies above infinity.
 // So an integer maximum finds the magnitude, and cannot lose a NaN as a float maximum would.
@@ -110,24 +110,17 @@ scanned:
 	STORE_FIRST_LANE(rowHeader_inverse, HEADER) \
 	STORE_SCALE(Q4, Q5)
 
-KERNEL(measureSymmetric)
-	START_MAGNITUDES
-row:
-	V_MOVE(LEAST, Q0)
-	SCAN_ROW(MAGNITUDE, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE_NOTHING)
-	STORE_SYMMETRIC_HEADER
-	NEXT_ROW
+#define MEASURE_SYMMETRIC(FORMULA, ADVANCE) \
+	START_MAGNITUDES \
+row: \
+	V_MOVE(LEAST, Q0) \
+	SCAN_ROW(FORMULA, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE) \
+	STORE_SYMMETRIC_HEADER \
+	NEXT_ROW \
 	RET
 
-KERNEL(measureSymmetricFactors)
-	START_MAGNITUDES
-row:
-	V_MOVE(LEAST, Q0)
-	POINT_AT_FACTORS
-	SCAN_ROW(SCALED_MAGNITUDE, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE_FACTOR)
-	STORE_SYMMETRIC_HEADER
-	NEXT_ROW
-	RET
+KERNEL(measureSymmetric); MEASURE_SYMMETRIC(MAGNITUDE, ADVANCE_NOTHING)
+KERNEL(measureSymmetricFactors); MEASURE_SYMMETRIC(SCALED_MAGNITUDE, ADVANCE_FACTOR)
 
 // The scale is fixed, so the magnitude only shows whether the row is finite.
 KERNEL(measureStatic)
@@ -168,24 +161,17 @@ row:
 	CONSTANT(quantizeConstants_rounderPlus128, Q5); V_ISUB(Q5, Q0, Q0) \
 	STORE_FIRST_LANE(rowHeader_zero, HEADER)
 
-KERNEL(measureDynamic)
-	START_ENDS
-row:
-	V_ZERO(Q0); V_ZERO(HIGHEST)
-	SCAN_ROW(BOTH_ENDS, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE_NOTHING)
-	STORE_DYNAMIC_HEADER
-	NEXT_ROW
+#define MEASURE_DYNAMIC(FORMULA, ADVANCE) \
+	START_ENDS \
+row: \
+	V_ZERO(Q0); V_ZERO(HIGHEST) \
+	SCAN_ROW(FORMULA, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE) \
+	STORE_DYNAMIC_HEADER \
+	NEXT_ROW \
 	RET
 
-KERNEL(measureDynamicFactors)
-	START_ENDS
-row:
-	V_ZERO(Q0); V_ZERO(HIGHEST)
-	POINT_AT_FACTORS
-	SCAN_ROW(SCALED_ENDS, MAX_OF_FOUR, MAX_OF_ONE, ADVANCE_FACTOR)
-	STORE_DYNAMIC_HEADER
-	NEXT_ROW
-	RET
+KERNEL(measureDynamic); MEASURE_DYNAMIC(BOTH_ENDS, ADVANCE_NOTHING)
+KERNEL(measureDynamicFactors); MEASURE_DYNAMIC(SCALED_ENDS, ADVANCE_FACTOR)
 
 // Rounding. Floats near 1.5·2²³ are one apart, so adding that number rounds a small value to the nearest
 // integer, ties to even, and leaves the integer in the low bits. The offset is even, and is added with it.
@@ -209,22 +195,16 @@ row:
 	SCAN_ROW(FORMULA, STORE_BYTES_OF_FOUR, STORE_BYTES_OF_ONE, ADVANCE) \
 	END_BYTES
 
-KERNEL(roundSymmetric)
-	START_ROUNDING
-row:
-	V_SPLAT(rowHeader_inverse, HEADER, INVERSE)
-	ROUND_ROW(ROUNDED, ADVANCE_OUT)
-	NEXT_ROW
+#define ROUND_SYMMETRIC(FORMULA, ADVANCE) \
+	START_ROUNDING \
+row: \
+	V_SPLAT(rowHeader_inverse, HEADER, INVERSE) \
+	ROUND_ROW(FORMULA, ADVANCE) \
+	NEXT_ROW \
 	RET
 
-KERNEL(roundSymmetricFactors)
-	START_ROUNDING
-row:
-	V_SPLAT(rowHeader_inverse, HEADER, INVERSE)
-	POINT_AT_FACTORS
-	ROUND_ROW(SCALED_AND_ROUNDED, ADVANCE_BOTH)
-	NEXT_ROW
-	RET
+KERNEL(roundSymmetric); ROUND_SYMMETRIC(ROUNDED, ADVANCE_OUT)
+KERNEL(roundSymmetricFactors); ROUND_SYMMETRIC(SCALED_AND_ROUNDED, ADVANCE_BOTH)
 
 // ONNX divides by the scale, which can round otherwise than a product with its inverse.
 // The clamp comes before the rounding, so that a huge value cannot wrap around.
@@ -252,32 +232,25 @@ row:
 	V_ZERO(Q0)
 #define STORE_TOTAL V_FOLD(V_IADD); STORE_FIRST_LANE(rowHeader_total, HEADER)
 
-KERNEL(roundAffine)
-	START_ROWS
-	CONSTANT(quantizeConstants_rounder, ROUNDER)
-row:
-	START_AFFINE_ROW
-	ROUND_ROW(AFFINE, ADVANCE_OUT)
-	STORE_TOTAL
-	NEXT_ROW
+#define ROUND_AFFINE(FORMULA, ADVANCE) \
+	START_ROWS \
+	CONSTANT(quantizeConstants_rounder, ROUNDER) \
+row: \
+	START_AFFINE_ROW \
+	ROUND_ROW(FORMULA, ADVANCE) \
+	STORE_TOTAL \
+	NEXT_ROW \
 	RET
 
-KERNEL(roundAffineFactors)
-	START_ROWS
-	CONSTANT(quantizeConstants_rounder, ROUNDER)
-row:
-	START_AFFINE_ROW
-	POINT_AT_FACTORS
-	ROUND_ROW(SCALED_AFFINE, ADVANCE_BOTH)
-	STORE_TOTAL
-	NEXT_ROW
-	RET
+KERNEL(roundAffine); ROUND_AFFINE(AFFINE, ADVANCE_OUT)
+KERNEL(roundAffineFactors); ROUND_AFFINE(SCALED_AFFINE, ADVANCE_BOTH)
 
-#define PASSES_ENTRY(offset, measure, round) \
-	FORM_ENTRY(offset+quantizeKernels_measure, measure); FORM_ENTRY(offset+quantizeKernels_round, round)
+#define PASSES_AT(index) (int8Kernels_passes + index*quantizeKernels__size)
+#define PASSES_ENTRY(index, measure, round) \
+	FORM_ENTRY(PASSES_AT(index)+quantizeKernels_measure, measure); FORM_ENTRY(PASSES_AT(index)+quantizeKernels_round, round)
 
-PASSES_ENTRY(int8Kernels_symmetric, measureSymmetric, roundSymmetric)
-PASSES_ENTRY(int8Kernels_symmetricFactors, measureSymmetricFactors, roundSymmetricFactors)
-PASSES_ENTRY(int8Kernels_dynamic, measureDynamic, roundAffine)
-PASSES_ENTRY(int8Kernels_dynamicFactors, measureDynamicFactors, roundAffineFactors)
-PASSES_ENTRY(int8Kernels_static, measureStatic, roundAffine)
+PASSES_ENTRY(0, measureSymmetric, roundSymmetric)
+PASSES_ENTRY(1, measureSymmetricFactors, roundSymmetricFactors)
+PASSES_ENTRY(2, measureDynamic, roundAffine)
+PASSES_ENTRY(3, measureDynamicFactors, roundAffineFactors)
+PASSES_ENTRY(4, measureStatic, roundAffine)

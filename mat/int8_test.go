@@ -2,6 +2,7 @@ package mat
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"testing"
 
@@ -50,6 +51,23 @@ func TestInt8PairsDoNotSaturate(t *testing.T) {
 		}
 		wantInt8(t, oneUnit(quant.Input{}, 1, 0, weights...), slices.Repeat([]float32{-127}, 20), -2540*float64(w), 0)
 		wantInt8(t, oneUnit(quant.Input{NonNegative: true}, 1, 0, weights...), slices.Repeat([]float32{127}, 20), 2540*float64(w), 0)
+	}
+}
+
+// Any four of sixteen weights add up to the limit, or to one more, so the rule for groups cannot miss an overflow.
+func TestInt8GroupsDoNotOverflow(t *testing.T) {
+	for places := range uint16(math.MaxUint16) {
+		if bits.OnesCount16(places) != 4 {
+			continue
+		}
+		for _, total := range []int{quant.GroupLimit, quant.GroupLimit + 1, -quant.GroupLimit, -quant.GroupLimit - 1} {
+			weights := make([]int8, 16)
+			for i := range weights {
+				weights[i] = int8(int(places>>i&1) * total / 4)
+			}
+			weights[bits.TrailingZeros16(places)] += int8(total % 4)
+			wantInt8(t, oneUnit(quant.Input{NonNegative: true}, 1, 0, weights...), slices.Repeat([]float32{127}, 16), float64(127*total), 0)
+		}
 	}
 }
 
@@ -132,7 +150,7 @@ func TestInt8RoundsTiesToEven(t *testing.T) {
 
 func TestInt8DoesNotAllocate(t *testing.T) {
 	isatest.EachInt8(func(name string) {
-		p := PackInt8(oneUnit(quant.Input{}, 1, 0, make([]int8, 20)...))
+		p := PackInt8(oneUnit(quant.Input{NonNegative: true}, 1, 0, make([]int8, 20)...))
 		if n := testing.AllocsPerRun(3, func() {
 			var x, y, scratch [200]float32
 			var q [100]int8

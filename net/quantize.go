@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -44,8 +45,8 @@ type QuantizedLayer struct {
 
 // Quantize returns a copy of m whose dense layers have int8 weights, which makes it about a quarter of
 // the size, and faster on SIMD. sample holds rows like those that the model will be given; a few
-// hundred are enough. Layers that are too small to gain stay float32. So do the most sensitive ones,
-// as many as it takes to keep the error on the sample within MaxError. The copy cannot be trained.
+// hundred are enough. Layers that are too small to gain stay float32. So do those that are most sensitive for
+// their size, as many as it takes to keep the error on the sample within MaxError. The copy cannot be trained.
 func (m *Model) Quantize(sample mat.Matrix, options QuantizeOptions) (*Model, QuantizeReport, error) {
 	m = m.Clone() // training may replace the original's weights meanwhile
 	maxError := cmp.Or(options.MaxError, 0.02)
@@ -59,13 +60,7 @@ func (m *Model) Quantize(sample mat.Matrix, options QuantizeOptions) (*Model, Qu
 	if err != nil {
 		return nil, QuantizeReport{}, err
 	}
-	small, report, err := q.tryBothSchemes(q.candidates, maxError)
-	if err == nil && report.Error > maxError {
-		err = q.sortBySensitivity()
-	}
-	for kept := 1; err == nil && report.Error > maxError; kept++ { // with every layer kept, the error is 0
-		small, report, err = q.tryBothSchemes(q.candidates[kept:], maxError)
-	}
+	small, report, err := q.choose(maxError)
 	if err != nil {
 		return nil, QuantizeReport{}, err
 	}
@@ -108,7 +103,7 @@ type quantizer struct {
 type candidate struct {
 	node       int
 	layer      *quant.Dense
-	errorAlone float64 // of the model in which only this layer is int8
+	errorAlone [precisions]float64 // of the model in which only this layer is int8
 }
 
 func newQuantizer(m *Model, sample mat.Matrix) (q *quantizer, err error) {
@@ -119,78 +114,64 @@ func newQuantizer(m *Model, sample mat.Matrix) (q *quantizer, err error) {
 	if q.graph, err = m.core().Graph(); err != nil {
 		return nil, err
 	}
-	var inputs []graph.Output
 	for i, uses := range q.graph.Uses() {
 		if n := &q.graph.Nodes[i]; n.Op == graph.Dense && uses > 0 && gainsFromInt8(q.graph.InWidth(n), n.Width) {
-			q.candidates, inputs = append(q.candidates, candidate{node: i}), append(inputs, graph.Output{Node: n.In[0]})
+			q.candidates = append(q.candidates, candidate{node: i})
 		}
 	}
-	if inputs == nil {
-		return q, nil
-	}
-	values, err := m.valuesOf(inputs, sample)
+	traces, err := q.trace()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("net: %w", err)
 	}
-	first := 0
-	for i := range q.candidates {
-		n := &q.graph.Nodes[q.candidates[i].node]
-		end := first + q.graph.InWidth(n)
-		q.candidates[i].layer, first = roundLayer(n.WeightMatrix(), n.Bias, values.Slice(0, values.Rows, first, end)), end
+	for i, c := range q.candidates {
+		n := &q.graph.Nodes[c.node]
+		q.candidates[i].layer = roundLayer(n.WeightMatrix(), n.Bias, traces[c.node].X, traces[c.node].DY)
 	}
 	return q, nil
 }
 
-// valuesOf returns the values of some nodes, side by side, for evenly spaced rows of the sample.
-func (m *Model) valuesOf(nodes []graph.Output, sample mat.Matrix) (mat.Matrix, error) {
-	p, err := m.core().FrozenPlan().Until(nodes)
-	if err != nil {
-		return mat.Matrix{}, fmt.Errorf("net: %w", err)
+// trace returns, for each candidate's node, its inputs on evenly spaced rows of the sample, and gradients at its outputs.
+// Those are of sums of the model's outputs with random signs, so they show which errors of the layer matter.
+func (q *quantizer) trace() (map[int]graph.Layer, error) {
+	const traceRows, mostGradients = 4096, 1 << 22
+	g, traces := q.graph.Clone(), map[int]graph.Layer{}
+	for i := range g.Nodes {
+		g.Nodes[i].Dropout = 0
 	}
-	const mostRows = 4096
-	every := (sample.Rows + mostRows - 1) / mostRows
-	sample.Rows, sample.Stride = (sample.Rows+every-1)/every, sample.Stride*every
-	values := mat.New(sample.Rows, p.Outputs)
-	return values, m.core().PredictBatch(p, &values, &sample)
-}
-
-// tryBothSchemes prefers the symmetric scheme, which is faster. The asymmetric one
-// has twice as many steps for inputs that lie mostly on one side of zero.
-func (q *quantizer) tryBothSchemes(chosen []candidate, maxError float64) (*Model, QuantizeReport, error) {
-	small, report, err := q.try(chosen, quant.Symmetric)
-	if err == nil && report.Error > maxError {
-		return q.try(chosen, quant.Dynamic)
+	every := (q.sample.Rows + traceRows - 1) / traceRows
+	distinct := (q.sample.Rows + every - 1) / every // these rows repeat, each time with other signs
+	for _, c := range q.candidates {
+		n := &g.Nodes[c.node]
+		traces[c.node] = graph.Layer{X: mat.New(distinct, g.InWidth(n)), DY: mat.New(min(traceRows, mostGradients/n.Width+1), n.Width)}
+		g.Outputs = append(g.Outputs, graph.Output{Node: c.node}) // so that it is traced even if no gradient reaches it
 	}
-	return small, report, err
-}
-
-// try builds the model in which the chosen layers are int8, and measures its error.
-func (q *quantizer) try(chosen []candidate, scheme quant.Scheme) (*Model, QuantizeReport, error) {
-	g := q.graph.Clone()
-	for _, c := range chosen {
-		n, layer := &g.Nodes[c.node], *c.layer
-		layer.Input.Scheme = scheme
-		*n = graph.Node{Op: graph.Int8Dense, In: n.In, Width: n.Width, Name: n.Name, Int8: &layer}
-	}
-	small, err := newModel(g)
-	if err != nil {
-		return nil, QuantizeReport{}, err
-	}
-	report, err := q.original.compare(small, q.sample)
-	return small, report, err
-}
-
-// sortBySensitivity puts first the candidate that does the most harm by itself.
-func (q *quantizer) sortBySensitivity() error {
-	for i := range q.candidates {
-		_, report, err := q.try(q.candidates[i:i+1], quant.Dynamic)
-		if err != nil {
-			return err
+	t, err := graph.NewTraining(g, 128, nil)
+	spreads, signs, width := q.original.spreads, rand.NewPCG(1, 2), graph.TotalWidth(g.OutputPorts())
+	for first := 0; err == nil && len(traces) > 0 && first < traceRows; first += t.Rows {
+		for i := range t.Rows {
+			copy(t.Input[i*q.sample.Cols:], q.sample.Row((first+i)%distinct*every))
 		}
-		q.candidates[i].errorAlone = report.Error
+		err = t.Forward(0, t.Rows)
+		clear(t.Gradient)
+		for i := range t.Rows {
+			for j, spread := range spreads {
+				t.Gradient[i*width+j] = float32((float64(signs.Uint64()&2) - 1) / spread)
+			}
+		}
+		t.Backward(0, t.Rows)
+		for _, layer := range t.Layers {
+			copyRows(traces[layer.Node].X, first, layer.X)
+			copyRows(traces[layer.Node].DY, first, layer.DY)
+		}
 	}
-	slices.SortStableFunc(q.candidates, func(a, b candidate) int { return cmp.Compare(b.errorAlone, a.errorAlone) })
-	return nil
+	return traces, err
+}
+
+// copyRows copies as many rows of src as fit in dst, from row first on.
+func copyRows(dst mat.Matrix, first int, src mat.Matrix) {
+	for i := range min(src.Rows, dst.Rows-first) {
+		copy(dst.Row(first+i), src.Row(i))
+	}
 }
 
 func (q *quantizer) describeLayers(small *Model) (layers []QuantizedLayer) {
@@ -205,7 +186,7 @@ func (q *quantizer) describeLayers(small *Model) (layers []QuantizedLayer) {
 		case layer.Int8:
 			layer.Asymmetric = n.Int8.Input.Scheme != quant.Symmetric
 		case at >= 0:
-			layer.Reason = fmt.Sprintf("too sensitive: by itself it gives an error of %.2f%%", 100*q.candidates[at].errorAlone)
+			layer.Reason = fmt.Sprintf("too sensitive: by itself it gives an error of %.2f%%", 100*q.candidates[at].errorAlone[asymmetric])
 		default:
 			layer.Reason = "too small to gain"
 		}

@@ -12,96 +12,77 @@ import (
 // Each product that is added to something is wrapped in a conversion, so
 // that no architecture fuses the two and rounds to other weights.
 
-// feedbackInputs is the most inputs that make up for one another's rounding errors. It bounds the time for each weight.
-const feedbackInputs = 1024
-
-// roundLayer returns the int8 layer that stands for a float32 one. x holds inputs that it was given, and is overwritten.
-func roundLayer(weights mat.Matrix, bias []float32, x mat.Matrix) *quant.Dense {
+// roundLayer returns the int8 layer that stands for a float32 one. It overwrites x, which holds
+// inputs that the layer was given, and dy, which holds gradients at its outputs.
+func roundLayer(weights mat.Matrix, bias []float32, x, dy mat.Matrix) *quant.Dense {
 	d := &quant.Dense{Inputs: weights.Rows, Units: weights.Cols, Bias: bias}
 	d.Weights, d.Scales = make([]int8, d.Inputs*d.Units), make([]float32, d.Units)
-	peaks := make([]float64, d.Inputs)
-	for r := range x.Rows {
-		for i, v := range x.Row(r) {
-			if !stats.Finite(v) { // the float32 layer has no answer for this row either
-				x.Row(r)[i], v = 0, 0
-			}
-			peaks[i] = max(peaks[i], math.Abs(float64(v)))
-		}
-	}
-	factors := chooseFactors(weights, peaks)
+	factors := chooseFactors(weights, finitePeaks(x))
 	if slices.ContainsFunc(factors, func(f float32) bool { return f != 1 }) {
 		d.Input.Factors = factors
 	}
 
 	// An input is multiplied by its factor, so its weights are divided by it.
 	steps := mat.New(d.Inputs, d.Units)
-	var highest float64
 	for i, factor := range factors {
 		for j := 0; j < d.Units && factor > 0; j++ {
 			w := float32(min(max(float64(weights.Row(i)[j])/float64(factor), -math.MaxFloat32), math.MaxFloat32))
 			steps.Row(i)[j], d.Scales[j] = w, max(d.Scales[j], w/127, -w/127)
 		}
-		highest = max(highest, peaks[i]*float64(factor))
+	}
+	if slices.Min(x.Row(0)) >= 0 { // as after a ReLU
+		d.Scales = scalesForSmallGroups(steps, d.Scales)
 	}
 	for at, w := range steps.Data {
 		steps.Data[at] = w / max(d.Scales[at%d.Units], math.SmallestNonzeroFloat32)
 	}
-	// Only the proportions of x matter from here on, and below 1 its squares cannot overflow.
-	for r := 0; r < x.Rows && highest > 0; r++ {
-		for i, v := range x.Row(r) {
-			x.Row(r)[i] = float32(float64(v) * float64(factors[i]) / highest)
-		}
-	}
-	for first := 0; first < d.Inputs; first += feedbackInputs {
-		end := min(first+feedbackInputs, d.Inputs)
-		roundWithFeedback(d.Weights[first*d.Units:], steps.Slice(first, end, 0, d.Units), x.Slice(0, x.Rows, first, end))
-	}
+	roundWithFeedback(d.Weights, steps, scaleColumns(x, factors), scaleColumns(dy, d.Scales))
 	return d
 }
 
-// roundWithFeedback rounds steps into dst, one input at a time, and leaves the rounding errors in steps.
-// Where inputs are correlated, a later weight can make up for the error of an earlier one, as in GPTQ. With
-// xᵀx = R·Rᵀ and R upper triangular, errors e change the outputs by |Rᵀe|, whose term i is
-// R[i][i]·e[i] + Σ R[l][i]·e[l] over l < i. So weight i aims at the error that makes its own term zero.
-func roundWithFeedback(dst []int8, steps, x mat.Matrix) {
-	r := upperCholesky(dampedProducts(x))
-	earlier := mat.New(1, steps.Cols)
-	for i := range steps.Rows {
-		mat.MulWith(earlier, r.Slice(0, i, i, i+1), steps.Slice(0, i, 0, steps.Cols), mat.Options{TransA: true})
-		for j, exact := range steps.Row(i) {
-			rounded := min(max(math.RoundToEven(float64(exact-earlier.Data[j]/r.Row(i)[i])), -127), 127)
-			dst[i*steps.Cols+j], steps.Row(i)[j] = int8(rounded), float32(rounded)-exact
-		}
+// scalesForSmallGroups raises the scales until the weights keep within quant.GroupLimit, unless that adds much error.
+func scalesForSmallGroups(weights mat.Matrix, scales []float32) []float32 {
+	const roomForRounding, mostVariance = 6, 1.1
+	raised, variance := slices.Clone(scales), 0.0
+	for j, peak := range quant.GroupPeaks(weights.Data, weights.Cols) {
+		raised[j] = max(scales[j], float32(peak/(quant.GroupLimit-roomForRounding)))
+		variance += square(float64(raised[j] / max(scales[j], math.SmallestNonzeroFloat32)))
 	}
+	if variance > mostVariance*float64(len(scales)) {
+		return scales
+	}
+	return raised
 }
 
-// dampedProducts returns xᵀx with a heavier diagonal. A sample shows correlations that
-// are mere chance, and the more so the fewer rows it has for each column.
-func dampedProducts(x mat.Matrix) mat.Matrix {
-	products := mat.New(x.Cols, x.Cols)
-	mat.MulWith(products, x, x, mat.Options{TransA: true})
-	mean := 0x1p-40 // so that a sample of zeros divides nothing by zero
-	for i := range x.Cols {
-		mean += float64(products.Row(i)[i]) / float64(x.Cols)
+// scaleColumns multiplies each column of m by its factor, and then all by as much as makes the greatest
+// magnitude 1. Only the proportions matter to the feedback, and now their squares cannot overflow.
+func scaleColumns(m mat.Matrix, factors []float32) mat.Matrix {
+	highest := math.SmallestNonzeroFloat64
+	for i, peak := range finitePeaks(m) {
+		highest = max(highest, peak*float64(factors[i]))
 	}
-	damping := 0.01 + float64(x.Cols)/float64(x.Rows)
-	for i := range x.Cols {
-		products.Row(i)[i] += float32(damping * mean)
-	}
-	return products
-}
-
-// upperCholesky overwrites the upper triangle of a positive definite h by the R for which h = R·Rᵀ.
-func upperCholesky(h mat.Matrix) mat.Matrix {
-	for j := h.Rows - 1; j >= 0; j-- {
-		pivot := h.Row(j)
-		pivot[j] = float32(math.Sqrt(float64(pivot[j] - mat.Dot(pivot[j+1:], pivot[j+1:]))))
-		for i := range j {
-			row := h.Row(i)
-			row[j] = (row[j] - mat.Dot(row[j+1:], pivot[j+1:])) / pivot[j]
+	for r := range m.Rows {
+		for i, v := range m.Row(r) {
+			m.Row(r)[i] = float32(float64(v) * float64(factors[i]) / highest)
 		}
 	}
-	return h
+	return m
+}
+
+// finitePeaks returns the greatest magnitude in each column. It clears NaN and infinity, since
+// the float32 model has no answer for such a row either.
+func finitePeaks(m mat.Matrix) []float64 {
+	peaks := make([]float64, m.Cols)
+	for r := range m.Rows {
+		for i, v := range m.Row(r) {
+			if !stats.Finite(v) {
+				m.Row(r)[i] = 0
+			} else if magnitude := math.Abs(float64(v)); magnitude > peaks[i] {
+				peaks[i] = magnitude
+			}
+		}
+	}
+	return peaks
 }
 
 // chooseFactors returns what to multiply each input by. A row's inputs share one scale, and so do a unit's

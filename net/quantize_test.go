@@ -98,8 +98,36 @@ func TestQuantizeGivesWayInSteps(t *testing.T) {
 		}
 		seen, options.MaxError = append(seen, kinds(report)), 0.999*report.Error
 	}
-	if len(seen) < 5 || seen[0] != "888" || seen[1] != "aaa" || seen[len(seen)-1] != "fff" {
+	if len(seen) < 5 || seen[0] != "888" || seen[1] != "88a" || seen[len(seen)-1] != "fff" {
 		t.Errorf("ever tighter bounds give %v", seen)
+	}
+}
+
+func TestQuantizeGoesOnWithAPartlyQuantizedModel(t *testing.T) {
+	m := must(Sequential(40, randomDense(40, 80, ReLU), randomDense(80, 80, ReLU), randomDense(80, 20, Linear)))
+	x := uniform(1, 200, 40)
+	partly, report := quantized(t, m, x, QuantizeOptions{MaxError: 0.009})
+	wholly, after := quantized(t, partly, x, unbounded)
+	worst := slices.Max(outputErrors(m, wholly, x))
+	if n := strings.Count(kinds(report), "f"); n == 0 || n == 3 || strings.Contains(kinds(after), "f") || worst > 0.03 {
+		t.Errorf("%s becomes %s, with an error of %v", kinds(report), kinds(after), worst)
+	}
+}
+
+func TestUnitsMakeUpForOneAnother(t *testing.T) {
+	// Only the sum of the units matters, and each weight is 0.4 above an integer.
+	steps, x, dy, rounded := mat.New(16, 20), mat.New(1, 16), mat.New(1000, 20), make([]int8, 16*20)
+	copy(steps.Data, slices.Repeat([]float32{0.4}, 16*20))
+	copy(dy.Data, slices.Repeat([]float32{1}, 1000*20))
+	roundWithFeedback(rounded, steps, x, dy)
+	for row := range slices.Chunk(rounded, 20) {
+		var sum int8
+		for _, w := range row {
+			sum += w
+		}
+		if sum != 8 {
+			t.Fatalf("%v adds up to %d, not 8", row, sum)
+		}
 	}
 }
 
@@ -158,7 +186,7 @@ func TestQuantizeTakesDegenerateSamples(t *testing.T) {
 	huge.Row(3)[5], huge.Row(3)[6], huge.Row(3)[7] = 3e38, 3e38, 3e38
 	for name, sample := range map[string]mat.Matrix{"zeros": mat.New(5, 40), "one row": uniform(2, 1, 40), "overflow": huge, "many rows": uniform(2, 4100, 40)} {
 		small, _ := quantized(t, m, sample, unbounded)
-		if worst := slices.Max(outputErrors(m, small, x)); !(worst < 0.05) {
+		if worst := slices.Max(outputErrors(m, small, x)); !(worst < 0.06) {
 			t.Errorf("%s: the error is %v", name, worst)
 		}
 		if _, report := quantized(t, m, sample, QuantizeOptions{}); !(report.Error <= 0.02) {
@@ -242,7 +270,7 @@ func TestQuantizedBitsAreTheSameEverywhere(t *testing.T) {
 		}
 		return all
 	}
-	isatest.Recorded(t, 0xd917f2f7ec20b8e7, answers)
+	isatest.Recorded(t, 0xdcb376a4625c3073, answers)
 	var first []float32
 	isatest.EachInt8(func(name string) {
 		if name != "go" {

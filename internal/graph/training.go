@@ -37,11 +37,16 @@ type Layer struct {
 // maxTrainingScratch bounds the memory of a very wide model, which then gets shorter chunks.
 const maxTrainingScratch = 1 << 24
 
-// NewTraining plans training on up to so many rows at a time, for a graph without Int8Dense nodes.
+// NewTraining plans training on up to so many rows at a time. No gradient passes an Int8Dense node.
 // columnKeys gives random bits for each input of a dense node that has dropout.
 func NewTraining(g *Graph, rows int, columnKeys func(node, width int) []float32) (*Training, error) {
 	g = g.Clone()
 	g.fuseReLU()
+	for i := range g.Nodes {
+		if g.Nodes[i].Op == Int8Dense {
+			g.pack(&g.Nodes[i])
+		}
+	}
 	rowKeys, hasDropout := 0, slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Dropout > 0 })
 	g = g.lower(func(to *Graph, n *Node) {
 		if hasDropout && rowKeys == 0 { // first, so that no value that Forward writes shares its slot

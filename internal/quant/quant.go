@@ -4,6 +4,7 @@ package quant
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -85,6 +86,24 @@ func (in *Input) check(inputs int) error {
 		return fmt.Errorf("the range %d..%d with zero point %d fits neither int8 nor uint8", in.Min, in.Max, in.Zero)
 	}
 	return nil
+}
+
+// GroupLimit is the greatest sum of weights whose product with 127 fits an int16.
+const GroupLimit = math.MaxInt16 / 127
+
+// GroupPeaks returns, for each unit, the greatest magnitude to which a group's weights of one sign add up. A group is inputs
+// 0, 1, 4 and 5 of each eight, or the other four. Within GroupLimit, AVX2 is faster on Symmetric, NonNegative inputs.
+func GroupPeaks[T int8 | float32](weights []T, units int) []float64 {
+	peaks := make([]float64, units)
+	for eight := weights; len(eight) >= 8*units; eight = eight[8*units:] {
+		for _, group := range [][]T{eight, eight[2*units:]} {
+			for j := range peaks {
+				a, b, c, d := float64(group[j]), float64(group[units+j]), float64(group[4*units+j]), float64(group[5*units+j])
+				peaks[j] = max(peaks[j], (math.Abs(a)+math.Abs(b)+math.Abs(c)+math.Abs(d)+math.Abs(a+b+c+d))/2)
+			}
+		}
+	}
+	return peaks
 }
 
 func notFinite(v float32) bool { return v-v != 0 }
