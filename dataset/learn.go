@@ -46,7 +46,7 @@ type extent struct {
 func extents(x mat.Matrix) []extent {
 	all := slices.Repeat([]extent{{low: math.MaxFloat32, high: -math.MaxFloat32}}, x.Cols)
 	for i := range x.Rows {
-		row := x.Row(i)
+		row := x.Data[i*x.Stride:][:x.Cols]
 		for j := range all[:len(row)] {
 			if e, v := &all[j], row[j]; v >= e.low && v <= e.high {
 				continue
@@ -184,7 +184,7 @@ func (c *encodedColumn) chooseLevels(levels []*level, rows int) {
 }
 
 // sampledValues is about how many cells of a table are sorted to find the medians.
-const sampledValues = 1 << 15
+const sampledValues = 1 << 13
 
 // expand replaces t.X with the features of its chosen columns.
 func (r *Reader) expand(t *Table, chosen []int) error {

@@ -127,19 +127,24 @@ func (t *text) gridAt(sample []record, separator byte, isDefault bool) grid {
 		}
 	}
 	for _, c := range g.lines {
-		if hasVote(c) && c.fits(g.typical) && !c.splitsQuotes {
+		if hasVote(c) && c.fits(g.typical) {
 			g.votes, g.lastVote = g.votes+1, c.line
 		}
 	}
 	return g
 }
 
-// beats compares votes, then numbers. Words count against it, so that 1,5 2,5 is two numbers and not three cells.
-// A tie goes to a tab or a semicolon, since commas are more often part of the text.
+// beats compares votes, then quotes left whole, then numbers. Words count against a grid, so that 1,5 2,5 is two
+// numbers and not three cells. A tie goes to a tab or a semicolon, since commas are more often part of the text.
 func (g grid) beats(other grid) bool {
 	a, b := g.typical, other.typical
-	return g.votes > 0 && cmp.Or(g.votes-other.votes, a.numbers-b.numbers, min(b.words, 1)-min(a.words, 1),
-		strings.IndexByte(separators, other.separator)-strings.IndexByte(separators, g.separator)) > 0
+	if g.votes != other.votes || g.votes == 0 {
+		return g.votes > other.votes
+	} else if a.splitsQuotes != b.splitsQuotes {
+		return b.splitsQuotes
+	}
+	rank := func(g grid) int { return strings.IndexByte(separators, g.separator) }
+	return cmp.Or(a.numbers-b.numbers, min(b.words, 1)-min(a.words, 1), rank(other)-rank(g)) > 0
 }
 
 // bestGrid splits the sample at the separator that most of its lines agree on.

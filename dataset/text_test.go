@@ -301,6 +301,7 @@ func TestSeparatorsWithinCellsDoNotWin(t *testing.T) {
 		{"5,\"a;1;2;b\"\n6,c", Options{Ignore: []string{"2"}}, "column 1 of 2: [5][6]"},
 		{"My title\na\tb\n1\t2\n3\t4\n\t6", Options{SkipIncomplete: true}, "a,b: [1 2][3 4]-"},
 		{"Sales, by region\n\n5,7,1\n3,4,", Options{SkipIncomplete: true}, "[5 7 1]-"},
+		{"size;a\n5\";1,5\n6\";2,5", Options{Ignore: []string{"size"}}, "a: [1.5][2.5]"},
 		{"5 Jan 2020\t3\n6 Jan 2020\t4", Options{Ignore: []string{"1"}}, "column 2 of 2: [3][4]"},
 	})
 }
