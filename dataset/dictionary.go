@@ -17,7 +17,8 @@ import (
 type dictionary struct {
 	ids        map[string]int
 	levels     []level
-	maxNumbers int // past this many levels, numbers are stored as they are, and so cannot crowd out a stray word
+	marker     string // the first word that was read as a missing value
+	maxNumbers int    // past this many levels, numbers are stored as they are, and so cannot crowd out a stray word
 }
 
 type level struct {
@@ -36,7 +37,7 @@ const missingID, overflowID = 0, 1
 
 func newDictionary(maxNumbers int) *dictionary {
 	levels := []level{{cell: cell{kind: missing}, feature: gap}, {cell: cell{kind: word}, feature: unseen}}
-	return &dictionary{map[string]int{}, levels, maxNumbers}
+	return &dictionary{ids: map[string]int{}, levels: levels, maxNumbers: maxNumbers}
 }
 
 const quietNaN = 0x7fc00000
@@ -59,6 +60,9 @@ func (d *dictionary) add(text []byte, n *notation) float32 {
 	}
 	c, _ := n.classify(text)
 	if c.kind == missing {
+		if d.marker == "" {
+			d.marker = string(text)
+		}
 		return gap
 	} else if c.kind == number && d.isFull() {
 		return float32(c.value)

@@ -14,6 +14,7 @@ import (
 
 // An Encoding turns a record of a table into a row of features. Options.Encode
 // learns one, and a model's metadata carries it. It is safe for concurrent use.
+// A nil Encoding has no columns, and its Encode returns an error.
 type Encoding struct {
 	stored   storedEncoding
 	width    int  // the number of features
@@ -52,6 +53,9 @@ const metadataKey = "dataset.encoding"
 
 // Metadata returns e in the form that a model's SetMetadata takes. Other entries may be added.
 func (e *Encoding) Metadata() map[string]string {
+	if e == nil {
+		return map[string]string{}
+	}
 	text, _ := json.Marshal(e.stored) // it fails only on numbers that are not finite
 	return map[string]string{metadataKey: string(text)}
 }
@@ -96,6 +100,9 @@ func newEncoding(s storedEncoding) *Encoding {
 
 // Columns names the cells that Encode takes. Without a header, the names are such as "column 2 of 5".
 func (e *Encoding) Columns() []string {
+	if e == nil {
+		return nil
+	}
 	names := make([]string, len(e.stored.Columns))
 	for i, c := range e.stored.Columns {
 		if names[i] = c.Name; !e.stored.Named {
@@ -106,13 +113,20 @@ func (e *Encoding) Columns() []string {
 }
 
 // Target names the target of the table that e was learned from, or is "" if that had none.
-func (e *Encoding) Target() string { return e.stored.Target }
+func (e *Encoding) Target() string {
+	if e == nil {
+		return ""
+	}
+	return e.stored.Target
+}
 
 // Encode sets row, which has the model's number of inputs, from a record. That holds the
 // cells of Columns, or all those of a line of the training table, with or without its target.
 // Missing cells and unseen levels are treated as in a file. Only an error allocates.
 func (e *Encoding) Encode(row []float32, record []string) error {
-	if len(row) != e.width {
+	if e == nil {
+		return failf("", "the model has no encoding; its metadata needs the entries of Encoding.Metadata")
+	} else if len(row) != e.width {
 		return failf("", "the encoding gives %d features, but the row has room for %d", e.width, len(row))
 	} else if e.cellOf(0, len(record)) < 0 {
 		return failf("", "the record has %d cells, but the model takes %s", len(record), listNames(e.Columns()))
@@ -126,11 +140,11 @@ func (e *Encoding) Encode(row []float32, record []string) error {
 		case cell.kind == missing:
 		case c.Levels != nil:
 			value = c.find(text)
-		default: // no file shows the decimal mark here, so 1,234 needs the one of the training table
+		default:
 			if value = float32(cell.value); isNegative {
 				value = -value
 			}
-			ok = cell.kind == number && stats.Finite(value) && mark != groupedMark && !(mark == ',' && e.stored.Decimal == 0 && e.stored.Mark != ',' && couldBeGrouped(text))
+			ok = cell.kind == number && stats.Finite(value) && e.takesMark(mark, text)
 		}
 		if !ok || isGap(value) && e.stored.NumbersOnly {
 			return &Error{Column: at + 1, cause: fmt.Sprintf("%.40q needs a number, not %.40q", e.Columns()[i], text)}
@@ -138,6 +152,15 @@ func (e *Encoding) Encode(row []float32, record []string) error {
 		row = c.put(row, value)
 	}
 	return nil
+}
+
+// takesMark reports whether Encode can trust the decimal mark of a number. A point is what programs write.
+// A comma must not be at odds with the training table, nor be one that could group thousands.
+func (e *Encoding) takesMark(mark byte, number []byte) bool {
+	if mark == ',' {
+		return e.stored.Mark == ',' || e.stored.Mark == 0 && !couldBeGrouped(number)
+	}
+	return mark != groupedMark
 }
 
 // cellOf returns where column i is in a record of the given width without names, or -1 if no layout has that width.

@@ -241,6 +241,17 @@ func TestEncodingKeepsTheTrainingOptions(t *testing.T) {
 	check(t, []readCase{{"a,code\n2.500,1", Options{Encoding: e}, "2:0 Decimal"}, {"a,code\n-9,2", Options{Encoding: e}, "a,code=1,code=2: [1500 0 1]"}})
 }
 
+func TestRecordsAndLevelsAreNotMisread(t *testing.T) {
+	table := encoded(t, "region,age\nEU,1.5\nNA,2\nEU,3", Options{})
+	wantParts(t, messages(table.Notes), `read as missing among text: "region" (NA); Missing`)
+	row := make([]float32, table.X.Cols)
+	wantParts(t, fmt.Sprint(table.Encoding.Encode(row, []string{"EU", "40,5"})), `"age" needs a number`)
+	var none *Encoding
+	if wantParts(t, fmt.Sprint(none.Encode(row, none.Columns())), "no encoding"); none.Target() != "" || len(none.Metadata()) > 0 {
+		t.Error("a nil Encoding is not empty")
+	}
+}
+
 func TestDamagedEncodingsAreRefused(t *testing.T) {
 	if e, err := EncodingFrom(map[string]string{"other": "x"}); e != nil || err != nil {
 		t.Errorf("got %v, %v from metadata without an encoding", e, err)

@@ -16,7 +16,8 @@ type Error struct {
 	Option string // the name of the field of Options that settles it, if one does
 
 	place, cause string
-	isLocal      bool // the rows that follow can still be read
+	goHint       string // advice that only a Go caller can follow
+	isLocal      bool   // the rows that follow can still be read
 }
 
 var remedies = map[string]string{
@@ -33,7 +34,7 @@ var remedies = map[string]string{
 	"SkipLines":      "passes over lines at the top",
 }
 
-func (e *Error) Error() string { return "dataset: " + e.Message("Options."+e.Option) }
+func (e *Error) Error() string { return "dataset: " + e.Message("Options."+e.Option) + e.goHint }
 
 // Message describes e in one line that calls its Option by the given name,
 // such as that of a command's flag.

@@ -85,7 +85,7 @@ func (r *Reader) learn(t *Table) error {
 	if r.text != nil {
 		s.Mark, units = r.text.mark, r.text.units
 	}
-	var oneHot, filled columnList
+	var oneHot, filled, marked columnList
 	for _, j := range chosen {
 		c, gaps := r.learnColumn(t, j, all[j])
 		c.Unit = units[r.columns[j]]
@@ -96,9 +96,13 @@ func (r *Reader) learn(t *Table) error {
 			oneHot.add(r, j, plural(len(c.Levels), "level"))
 		}
 		filled.addCount(r, j, gaps)
+		if d := r.dictionaries[j]; d != nil && d.marker != "" { // NA may be a level, such as North America
+			marked.add(r, j, d.marker)
+		}
 		s.Columns = append(s.Columns, c)
 	}
-	t.Notes = slices.Concat(t.Notes, oneHot.note("", "one-hot encoded"), filled.note("", "missing cells filled"))
+	t.Notes = slices.Concat(t.Notes, oneHot.note("", "one-hot encoded"), filled.note("", "missing cells filled"),
+		marked.note("Missing", "words read as missing among text"))
 	t.Encoding = newEncoding(s)
 	if len(chosen) == t.X.Cols && len(oneHot)+len(filled) == 0 {
 		return nil

@@ -272,7 +272,11 @@ func (r *Reader) number(column int) (float32, error) {
 	case err != nil || c.kind == missing:
 		return gap, err
 	case c.kind == word:
-		return gap, r.locate(failf("Ignore", "%.40q is not a number", r.src.text(column)), column)
+		e := failf("Ignore", "%.40q is not a number", r.src.text(column))
+		if r.use == wholeFile && r.opts.Inputs == 0 {
+			e.goHint = ", and Options.Encode makes features of text"
+		}
+		return gap, r.locate(e, column)
 	}
 	return float32(c.value), nil
 }

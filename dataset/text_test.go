@@ -184,7 +184,7 @@ func TestFaultsHaveAPlace(t *testing.T) {
 		{"n,a\nTotal,1\ny,2\nTotal,3", Options{Ignore: []string{"n"}}, "a: [1][2][3]"},
 	})
 	_, err := Read(strings.NewReader("a,b\n1,x"), Options{})
-	if want := `dataset: line 2, column 2 ("b"): "x" is not a number; Options.Ignore leaves a column out`; err.Error() != want {
+	if want := `dataset: line 2, column 2 ("b"): "x" is not a number; Options.Ignore leaves a column out, and Options.Encode makes features of text`; err.Error() != want {
 		t.Errorf("got %q", err)
 	}
 	cut := gzipped("1,2\n3,4\n")

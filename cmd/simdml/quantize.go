@@ -12,6 +12,7 @@ import (
 	"github.com/simdml/simdml/dataset"
 	"github.com/simdml/simdml/mat"
 	"github.com/simdml/simdml/net"
+	"github.com/simdml/simdml/onnx"
 )
 
 func quantizeCommand(flags *flag.FlagSet) action {
@@ -52,7 +53,7 @@ func quantizeCommand(flags *flag.FlagSet) action {
 			return err
 		}
 		fmt.Fprintf(c.out, "%v\n\n", report)
-		return printGains(c.out, [2]*net.Model{m.network, small}, table.X)
+		return printGains(c.out, [2]*net.Model{m.network, small}, table.X, hasExtension(*output, ".onnx"))
 	}
 }
 
@@ -71,12 +72,16 @@ func checkQuantizeOutput(c console, output string, inputs []string) error {
 	return checkOutput(output, c.out, c.log)
 }
 
-// printGains compares the size and the speed of two models, on rows of the sample.
-func printGains(w io.Writer, models [2]*net.Model, sample mat.Matrix) error {
+// printGains compares two models: their sizes in the format of the output, and their speeds on rows of the sample.
+func printGains(w io.Writer, models [2]*net.Model, sample mat.Matrix, asONNX bool) error {
 	const line = "%-12s %10v %10v %7.2fx\n"
 	var files [2]bytes.Buffer
 	for i, m := range models {
-		if err := m.Save(&files[i]); err != nil {
+		save := m.Save
+		if asONNX {
+			save = func(w io.Writer) error { return onnx.Save(w, m) }
+		}
+		if err := save(&files[i]); err != nil {
 			return err
 		}
 	}

@@ -59,9 +59,7 @@ func load(path string) (http.Handler, error) {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /act", answer(func(request []byte) (map[string][]float32, error) { return act(model, request) }))
-	if encoding != nil && model.Classes() != nil {
-		mux.Handle("POST /classify", answer(func(request []byte) (map[string]float32, error) { return classify(model, encoding, request) }))
-	}
+	mux.Handle("POST /classify", answer(func(request []byte) (map[string]float32, error) { return classify(model, encoding, request) }))
 	return http.MaxBytesHandler(mux, 1024+256*int64(model.Inputs())), nil // room for long values and indentation
 }
 
@@ -121,17 +119,24 @@ func act(policy *net.Model, text []byte) (map[string][]float32, error) {
 	return map[string][]float32{"action": action}, nil
 }
 
-// classify returns the probability of each class for a record. An empty cell is a missing value.
+// classify returns the probability of each class for a record. An empty cell or null is a missing value.
 func classify(model *net.Model, encoding *dataset.Encoding, text []byte) (map[string]float32, error) {
-	var cells map[string]string
+	if encoding == nil || model.Classes() == nil {
+		return nil, errors.New("the model was not saved with an encoding and classes; see SetMetadata and SetNames")
+	}
+	var cells map[string]json.RawMessage
 	if err := json.Unmarshal(text, &cells); err != nil {
 		return nil, err
 	}
 	var record []string
 	for _, column := range encoding.Columns() {
-		cell, ok := cells[column]
+		value, ok := cells[column]
 		if !ok { // a misspelled name must not pass for a missing value
 			return nil, fmt.Errorf("the request has no %q", column)
+		}
+		var cell string
+		if json.Unmarshal(value, &cell) != nil { // a number or a boolean is taken as it is written
+			cell = string(value)
 		}
 		record = append(record, cell)
 	}

@@ -75,6 +75,7 @@ func TestClassify(t *testing.T) {
 	for body, reply := range map[string]string{
 		`{"sex": "f", "age": ""}`:    `{"no":0.5,"yes":0.5}`,
 		`{"sex": "m", "age": "1"}`:   `{"no":0,"yes":1}`,
+		`{"sex": "f", "age": 2}`:     `{"no":0.5,"yes":0.5}`,
 		`{"sex": "f", "age": "old"}`: `"age" needs a number`,
 		`{"sex": "f", "aeg": "1"}`:   `no "age"`,
 	} {
