@@ -84,7 +84,7 @@ func canReadGroups(row []float32, cols int) bool {
 	return cap(row) >= padded(cols) || !mem.EndsPage(&row[cols-1])
 }
 
-// runBlocks is the loop nest: a block of b stays in cache while all rows of a pass.
+// runBlocks is the loop nest: a block of b stays in cache while every row of a uses it.
 func (p *product) runBlocks() {
 	if p.bCol == 1 && p.depth > max(p.rows, 2*group) && p.mustPackB() { // b ends a page, so only its last rows need a copy
 		head, tail, cut := *p, *p, p.depth-group

@@ -21,10 +21,11 @@
 #define ASTEP G8
 #define BSTEP G9
 
-// Outside the inner loops, A, B and DEPTH serve as the first three of these, and between tiles as the others.
+// Outside the inner loops, A, B and DEPTH double as AT, STRIDE and FLAG, and between tiles as REST, HEIGHT and SHAPE.
 #define AT     G4
 #define STRIDE G5
 #define FLAG   G6
+#define SAVED  G6 // an address in the spill
 #define REST   G4 // rows left in this panel
 #define HEIGHT G5
 #define SHAPE  G6
@@ -75,8 +76,8 @@
 #define FETCH_ROW(VECS, row, a, s)    VECS(FETCH, FETCH, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_ROW(VECS, row, a, s)      VECS(PUT, PUT, row, CTILE); I_ADD(STRIDE, CTILE)
 #define PUT_TAIL_ROW(VECS, row, a, s) VECS(PUT, PUT_TAIL, row, CTILE); I_ADD(STRIDE, CTILE)
-#define SPILL_ROW(VECS, row, a, s)    VECS(PUT, PUT, row, FLAG); I_ADD($(4*VECTOR), FLAG)
-#define JOIN_ROW(VECS, row, a, s)     VECS(JOIN, JOIN, row, FLAG); I_ADD($(4*VECTOR), FLAG)
+#define SPILL_ROW(VECS, row, a, s)    VECS(PUT, PUT, row, SAVED); I_ADD($(4*VECTOR), SAVED)
+#define JOIN_ROW(VECS, row, a, s)     VECS(JOIN, JOIN, row, SAVED); I_ADD($(4*VECTOR), SAVED)
 
 // The phases of a microkernel follow. Rarer cases stand apart, so that the usual one takes few jumps.
 
@@ -137,11 +138,11 @@ square: \
 firstChain: \
 	I_MOVE(tileArgs_depth(ARGS), DEPTH); I_ADD($1, DEPTH); I_SHR(1, DEPTH) \
 	PRODUCTS(height, ROWS, VECS, 8, firstStep, firstFourSteps, firstStepsDone) \
-	I_MOVE(tileArgs_spill(ARGS), FLAG); ROWS(SPILL_ROW, VECS); ROWS(CLEAR_ROW, VECS) \
+	I_MOVE(tileArgs_spill(ARGS), SAVED); ROWS(SPILL_ROW, VECS); ROWS(CLEAR_ROW, VECS) \
 	I_MOVE(tileArgs_depth(ARGS), DEPTH); I_SHR(1, DEPTH) \
 	JMP products \
 joinChains: \
-	I_MOVE(tileArgs_spill(ARGS), FLAG); ROWS(JOIN_ROW, VECS) \
+	I_MOVE(tileArgs_spill(ARGS), SAVED); ROWS(JOIN_ROW, VECS) \
 	JMP summed
 
 // BIAS_AND_RELU finishes the sums. The bias comes last, or a large one would round the small terms away.
@@ -149,7 +150,10 @@ joinChains: \
 summed: \
 	I_MOVE(tileArgs_bias(ARGS), AT) \
 	IF_EQ(AT, $0, activate) \
-	IF_NE(TAIL, $0, biasTail) \
+	IF_EQ(TAIL, $0, wholeBias) \
+	VECS(GET, GET_TAIL, BVEC, AT) \
+	JMP addBias \
+wholeBias: \
 	VECS(GET, GET, BVEC, AT) \
 addBias: \
 	ROWS(BIAS_ROW, VECS) \
@@ -158,17 +162,14 @@ activate: \
 	IF_EQ(FLAG, $0, store) \
 	V_ZERO(FACTOR0); ROWS(RELU_ROW, VECS)
 
-// STORE_SUMS writes the tile. While two more of this height fit, the next is one; otherwise nextTile chooses.
+// STORE_SUMS writes the tile. The microkernel repeats while 2×height rows remain; then nextTile chooses.
 #define STORE_SUMS(height, ROWS, VECS) \
 store: \
 	BYTES(tileArgs_cRow, STRIDE) \
 	IF_NE(TAIL, $0, storeTails) \
 	ROWS(PUT_ROW, VECS); REPEAT_OR_LEAVE(height) \
 storeTails: \
-	ROWS(PUT_TAIL_ROW, VECS); REPEAT_OR_LEAVE(height) \
-biasTail: \
-	VECS(GET, GET_TAIL, BVEC, AT) \
-	JMP addBias
+	ROWS(PUT_TAIL_ROW, VECS); REPEAT_OR_LEAVE(height)
 #define REPEAT_OR_LEAVE(height) \
 	I_MOVE(tileArgs_rowsLeft(ARGS), REST); I_SUB($height, REST); I_MOVE(REST, tileArgs_rowsLeft(ARGS)) \
 	IF_GE(REST, $(2*height), again) \

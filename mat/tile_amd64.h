@@ -46,7 +46,7 @@ step: \
 	COUNT_DOWN(DEPTH, step)
 
 // Here DEPTH counts values of a, and so also runs through the next tile's, which then need not wait for
-// memory. Low tiles do without: few rows follow them, and b needs the cache's attention.
+// memory. Tiles under six rows do without: few rows follow them, and b needs the cache's attention.
 #define PREFETCHING_PRODUCTS(height, ROWS, VECS, scale, step, unused1, unused2) \
 	IMULQ $height, DEPTH \
 step: \

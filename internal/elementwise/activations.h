@@ -24,7 +24,7 @@ KERNEL(sigmoidGrad)
 KERNEL(tanh)
 	TANH_CONSTANTS
 #define FORMULA \
-	Load(SRC, T); And(ABS, T, T); Ceiling(TANH_HIGH, T, X) \
+	Load(SRC, T); And(ABS, T, T); ClampAbove(TANH_HIGH, T, X) \
 	POWER_OF_TWO(Fma, TWO_LOG2E, ROUNDER); Fms(HALF_LN2, U, X) \
 	Mul(X, X, U); Set(TANH2, W); Fma(TANH4, U, W) \
 	Set(HALF, U); Fma(X, W, U); Set(HALF, W); Fma(X, U, W) \
@@ -43,9 +43,9 @@ KERNEL(tanhGrad)
 KERNEL(exp)
 	EXP_CONSTANTS
 #define FORMULA \
-	Load(SRC, X); Floor(LOW, X, T); Constant(constantTable_overflow, U); AtMost(U, T, X) \
+	Load(SRC, X); ClampBelow(LOW, X, T); Constant(constantTable_overflow, U); AtMost(U, T, X) \
 	EXP_PARTS \
-	Constant(constantTable_two, U); AtMost(U, T, W); Floor(ONE, W, U) \
+	Constant(constantTable_two, U); AtMost(U, T, W); ClampBelow(ONE, W, U) \
 	IntSub(U, T, T); IntAdd(ONE, T, T) \
 	Fma(X, T, T); Mul(U, T, X); ClearLT(X, TINY, X, U); Store(X, DST)
 #include "map_rows.h"
@@ -57,13 +57,13 @@ KERNEL(expGrad)
 
 KERNEL(relu)
 	FIND_CONSTANTS; Hold(ZERO)
-#define FORMULA Load(SRC, T); Floor(ZERO, T, X); Store(X, DST)
+#define FORMULA Load(SRC, T); ClampBelow(ZERO, T, X); Store(X, DST)
 #include "map_rows.h"
 
 // The slope starts as max(x, 0), which is 0 or a NaN wherever it is not replaced by 1.
 KERNEL(reluGrad)
 	BASIC_CONSTANTS
-#define FORMULA Load(SRC, U); Floor(ZERO, U, X); Set(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_GRADIENT
+#define FORMULA Load(SRC, U); ClampBelow(ZERO, U, X); Set(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_GRADIENT
 #include "map_rows.h"
 
 KERNEL(leakyReLU)
@@ -75,14 +75,14 @@ KERNEL(leakyReLU)
 KERNEL(leakyReLUGrad)
 	BASIC_CONSTANTS
 #define FORMULA \
-	Load(SRC, U); Floor(ZERO, U, T); Splat(args_alpha, ARGS, X); Add(T, X, X) \
+	Load(SRC, U); ClampBelow(ZERO, U, T); Splat(args_alpha, ARGS, X); Add(T, X, X) \
 	Set(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_GRADIENT
 #include "map_rows.h"
 
 KERNEL(elu)
 	EXP_CONSTANTS
 #define FORMULA \
-	Load(SRC, T); Floor(LOW, T, X); EXP_PARTS; Sub(ONE, T, U); Fma(X, T, U); Splat(args_alpha, ARGS, T); Mul(T, U, U) \
+	Load(SRC, T); ClampBelow(LOW, T, X); EXP_PARTS; Sub(ONE, T, U); Fma(X, T, U); Splat(args_alpha, ARGS, T); Mul(T, U, U) \
 	Load(SRC, X); WhereLT(X, ZERO, U, X, T); Store(X, DST)
 #include "map_rows.h"
 
@@ -90,7 +90,7 @@ KERNEL(elu)
 KERNEL(eluGrad)
 	EXP_CONSTANTS
 #define FORMULA \
-	Load(SRC, X); Ceiling(ZERO, X, T); EXP_OF_T; Splat(args_alpha, ARGS, T); Mul(T, X, X) \
+	Load(SRC, X); ClampAbove(ZERO, X, T); EXP_OF_T; Splat(args_alpha, ARGS, T); Mul(T, X, X) \
 	Load(SRC, U); Set(ONE, T); WhereGT(U, ZERO, T, X, W); STORE_SMALL_GRADIENT
 #include "map_rows.h"
 
@@ -108,7 +108,7 @@ KERNEL(siluGrad)
 // max(x, 0) - a·Φ(-a) with a = |x|
 KERNEL(gelu)
 	GELU_CONSTANTS
-#define FORMULA NORMAL_TAIL; Mul(X, W, W); TIMES_BELL; Load(SRC, T); Floor(ZERO, T, X); Fms(U, W, X); Store(X, DST)
+#define FORMULA NORMAL_TAIL; Mul(X, W, W); TIMES_BELL; Load(SRC, T); ClampBelow(ZERO, T, X); Fms(U, W, X); Store(X, DST)
 #include "map_rows.h"
 
 // Φ(x) + x·φ(x), taken at -|x|. The slopes at x and at -x add up to 1.
@@ -139,7 +139,7 @@ KERNEL(softplus)
 #define FORMULA \
 	Load(SRC, T); Or(SIGN, T, T); EXP_OF_T; ClearLT(X, TINY, X, U); LOG1P_ARGUMENT \
 	Constant(constantTable_leastSquare, T); Fma(X, X, T); LOG1P_SERIES \
-	Load(SRC, T); Floor(ZERO, T, U); Add(U, X, X); Store(X, DST)
+	Load(SRC, T); ClampBelow(ZERO, T, U); Add(U, X, X); Store(X, DST)
 #include "map_rows.h"
 
 KERNEL(softplusGrad)
@@ -166,7 +166,7 @@ KERNEL(hardSwish)
 	BASIC_CONSTANTS; Hold(LOW)
 #define FORMULA \
 	Load(SRC, X); Constant(constantTable_three, T); Add(T, X, X); Constant(constantTable_sixth, T); Mul(T, X, X) \
-	Floor(ZERO, X, T); Ceiling(ONE, T, X); TIMES_INPUT; Store(X, DST)
+	ClampBelow(ZERO, X, T); ClampAbove(ONE, T, X); TIMES_INPUT; Store(X, DST)
 #include "map_rows.h"
 
 // 0 below -3, 1 above 3, and x/3 + 1/2 between.

@@ -26,13 +26,13 @@
 	Mul(X, X, U); Fma(U, W, X)
 
 // EXP_OF_T sets X = exp(T) for T up to 88. It needs EXP_CONSTANTS.
-#define EXP_OF_T Floor(LOW, T, X); EXP_PARTS; Fma(X, T, T); Move(T, X)
+#define EXP_OF_T ClampBelow(LOW, T, X); EXP_PARTS; Fma(X, T, T); Move(T, X)
 
 // SIGMOID_OF_X sets X = 1/(1 + exp(-X)), and needs SIGMOID_CONSTANTS. Since it divides anyway, it takes
 // eʳ as P/N, where P and N are 2r·coth(r/2) ± 2r, with two fitted terms in the place of five. The result is
 // P/(P + 2ⁿ·N). Both are near 4, so the divisor overflows, giving 0, just where the result would be denormal.
 #define SIGMOID_OF_X \
-	Floor(LOW, X, T); Ceiling(SIGMOID_HIGH, T, X) \
+	ClampBelow(LOW, X, T); ClampAbove(SIGMOID_HIGH, T, X) \
 	POWER_OF_TWO(Fms, LOG2E, ROUNDER); Fma(LN2_HIGH, U, X); Fma(LN2_LOW, U, X) \
 	Mul(X, X, U); Set(SIGMOID2, W); Fma(SIGMOID4, U, W) \
 	Set(TWO, U); Fma(X, W, U); Set(FOUR, W); Fma(X, U, W) \ // P
@@ -65,7 +65,7 @@
 
 // NORMAL_TAIL sets X = a = |x|, and W = Φ(-a)/exp(-a²/2), as t·P(t) with t = k/(k + a). It needs GELU_CONSTANTS.
 #define NORMAL_TAIL \
-	Load(SRC, T); And(ABS, T, T); Ceiling(GELU_HIGH, T, X) \
+	Load(SRC, T); And(ABS, T, T); ClampAbove(GELU_HIGH, T, X) \
 	Constant(constantTable_tailScale, U); Add(U, X, T); Div(T, U, T) \
 	Constant(TERM_OF(constantTable_tailPoly, 7), U) \
 	HORNER(constantTable_tailPoly, 6, T, U, W); HORNER(constantTable_tailPoly, 5, T, W, U) \
@@ -86,10 +86,10 @@
 	Add(X, X, U); Fma(X, X, U); Constant(constantTable_two, W); Add(U, W, W)
 
 // TIMES_INPUT multiplies the gate in X by x. It keeps x finite below, where the gate is 0.
-#define TIMES_INPUT Load(SRC, T); Floor(LOW, T, U); Mul(U, X, X)
+#define TIMES_INPUT Load(SRC, T); ClampBelow(LOW, T, U); Mul(U, X, X)
 
 // FINITE_INPUT sets W = x, kept within the range of sigmoid. It overwrites only T.
-#define FINITE_INPUT Load(SRC, W); Floor(LOW, W, T); Ceiling(SIGMOID_HIGH, T, W)
+#define FINITE_INPUT Load(SRC, W); ClampBelow(LOW, W, T); ClampAbove(SIGMOID_HIGH, T, W)
 
 // STORE_GRADIENT ends a derivative: it stores the slope in X times the gradient at the output.
 // Where the slope can be tiny, STORE_SMALL_GRADIENT stores 0 for a product below args.threshold. It needs ABS.

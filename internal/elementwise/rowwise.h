@@ -102,7 +102,7 @@ KERNEL(logSoftmax)
 // gradient - exp(output)·Σ gradient
 KERNEL(logSoftmaxGrad)
 	FIND_STATS; EXP_CONSTANTS
-#define FORMULA Load(SRC, X); Ceiling(ZERO, X, T); EXP_OF_T; FirstStat(T); Load(OTHER, U); Fms(T, X, U); Move(U, X); DROP_SMALL; Store(X, DST)
+#define FORMULA Load(SRC, X); ClampAbove(ZERO, X, T); EXP_OF_T; FirstStat(T); Load(OTHER, U); Fms(T, X, U); Move(U, X); DROP_SMALL; Store(X, DST)
 #include "map_rows.h"
 
 // SPREAD reduces each row in the order of reduce.h, and fills the same row of dst with the result. The rows

@@ -57,7 +57,8 @@
 #define BOUND(op, constant, x, d) \
 	V_MOVE(constant(STREAM0), d(STREAM0)); EACH(WITH_FIRST, op, x, d, _, _, _); op(x(STREAM0), d(STREAM0), d(STREAM0))
 
-// Set, Floor and Ceiling are Move, AtLeast and AtMost for a named constant.
+// Set, ClampBelow and ClampAbove are Move, AtLeast and AtMost for a named constant.
+// The clamps, too, need d and x to be different variables.
 #define Load(array, d)          EACH(WITH_ARRAY, READ, array, d, _, _, _)
 #define Store(x, array)         EACH(WITH_ARRAY, WRITE, array, x, _, _, _)
 #define Splat(off, base, d)     EACH(WITH_ADDRESS, V_SPLAT, off, base, d, _, _)
@@ -80,10 +81,10 @@
 #define IntAdd(c, x, d)         EACH3(V_IADD, c, x, d)
 #define IntSub(c, x, d)         EACH3(V_ISUB, c, x, d)
 #define IntMul(c, x, d)         EACH3(V_IMUL, c, x, d)
-#define AtMost(c, x, d)         EACH3(V_AT_MOST, c, x, d)  // d is not x
-#define AtLeast(c, x, d)        EACH3(V_AT_LEAST, c, x, d) // d is not x
-#define Floor(constant, x, d)   BY_ISA(BOUND(V_MAX, constant, x, d), AtLeast(constant, x, d), AtLeast(constant, x, d))
-#define Ceiling(constant, x, d) BY_ISA(BOUND(V_MIN, constant, x, d), AtMost(constant, x, d), AtMost(constant, x, d))
+#define AtMost(c, x, d)         EACH3(V_AT_MOST, c, x, d)  // d and x must be different variables
+#define AtLeast(c, x, d)        EACH3(V_AT_LEAST, c, x, d) // d and x must be different variables
+#define ClampBelow(constant, x, d) BY_ISA(BOUND(V_MAX, constant, x, d), AtLeast(constant, x, d), AtLeast(constant, x, d))
+#define ClampAbove(constant, x, d) BY_ISA(BOUND(V_MIN, constant, x, d), AtMost(constant, x, d), AtMost(constant, x, d))
 #define Shl(bits, x, d)         EACH(WITH_NUMBER, V_SHL, bits, x, d, _, _)
 #define Shr(bits, x, d)         EACH(WITH_NUMBER, V_SHR, bits, x, d, _, _)
 #define WhereLT(x, c, y, d, t)  EACH(WITH5, V_WHERE_LT, x, c, y, d, t) // if x < c { d = y }
