@@ -1,7 +1,7 @@
 //go:build !purego
 
-// The form for AVX2 with signed inputs, and any weights. It multiplies |q| by the weight, whose bits it flips where
-// q is negative. As ^w = -w-1, that falls short of q·w by |q|, so the row's sum of those is added at the end.
+// The form for AVX2 with any inputs and weights; unsigned inputs come minus 128. It multiplies |q| by the weight, whose bits
+// it flips where q is negative. As ^w = -w-1, that falls short of q·w by |q|, so the row's sum of those is added at the end.
 //
 // The round kernels do the work that depends only on the row. They store each quad as four magnitudes
 // and then four masks, which are 255 where q is negative, and they leave that sum in the row's header.

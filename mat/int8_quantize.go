@@ -13,7 +13,7 @@ import (
 type rowHeader struct {
 	scale   float32 // NaN if an input is not finite
 	inverse float32 // what Symmetric multiplies by
-	zero    int32   // the zero point; like q, it is less 128 if the scheme is unsigned
+	zero    int32   // the zero point; like q, it has 128 subtracted if the scheme is unsigned
 	total   int32   // Σ (q-zero), which only layers with zero points use
 
 	negatives int32 // Σ |q| over the negative q, which only the split form uses

@@ -18,7 +18,7 @@ const MaxInputs = 1 << 23
 // The sum is exact, and each other operation rounds once. NaN or infinity in x makes all of y NaN.
 type Dense struct {
 	Inputs, Units int
-	Weights       []int8    // unsigned weights, and their zero points, are given less 128
+	Weights       []int8    // unsigned weights, and their zero points, are given minus 128
 	Scales        []float32 // one for each unit
 	Zeros         []int8    // nil, or one for each unit
 	Bias          []float32 // nil, or one for each unit
